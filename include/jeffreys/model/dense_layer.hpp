@@ -1,0 +1,66 @@
+#pragma once
+
+#include <jeffreys/core/error.hpp>
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/model/activation.hpp>
+
+#include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <vector>
+
+namespace jeffreys {
+
+/// Maps x to function(weight * x + bias).
+template <std::floating_point Scalar>
+struct dense_layer {
+    matrix_of<Scalar> weight; ///< outputs by inputs
+    vector_of<Scalar> bias;
+    activation function;
+};
+
+namespace detail {
+
+template <std::floating_point Scalar>
+void check_layers(const std::vector<dense_layer<Scalar>>& layers) {
+    require(!layers.empty(), "a network has no layers; give at least one");
+    for (std::size_t k = 0; k < layers.size(); ++k) {
+        const auto& [weight, bias, function] = layers[k];
+        require(weight.size() > 0, "layer ", k,
+                " has an empty weight; give it at least one unit and one input");
+        require(bias.size() == weight.rows(), "layer ", k, " has a weight of ", weight.rows(),
+                " by ", weight.cols(), " and a bias of size ", bias.size(),
+                "; give the weight as outputs by inputs, and one bias per output");
+        const Index given = k > 0 ? layers[k - 1].weight.rows() : weight.cols();
+        require(weight.cols() == given, "layer ", k, " takes ", weight.cols(),
+                " inputs, but the layer before it gives ", given,
+                "; check the order of the layers, and that each weight is outputs by inputs");
+        require(weight.allFinite() && bias.allFinite() && std::isfinite(function.slope), "layer ",
+                k, " holds a NaN or an infinity; its training may have diverged");
+    }
+}
+
+template <std::floating_point To, std::floating_point From>
+std::vector<dense_layer<To>> cast_layers(const std::vector<dense_layer<From>>& layers) {
+    std::vector<dense_layer<To>> result;
+    result.reserve(layers.size());
+    for (const auto& [weight, bias, function] : layers) {
+        result.push_back({weight.template cast<To>(), bias.template cast<To>(), function});
+    }
+    return result;
+}
+
+inline void require_point_size(Index given, Index inputs) {
+    require(given == inputs, "a point has ", given, " coordinates, but the decoder takes ", inputs,
+            "; give one point a row");
+}
+
+inline void require_enough_outputs(Index inputs, Index outputs) {
+    require(outputs >= inputs, "the decoder has fewer outputs (", outputs, ") than inputs (",
+            inputs,
+            "), so its volume is zero everywhere; add outputs or fix some inputs, and check that "
+            "this is not the encoder");
+}
+
+} // namespace detail
+} // namespace jeffreys

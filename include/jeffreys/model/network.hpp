@@ -1,0 +1,127 @@
+#pragma once
+
+#include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/error.hpp>
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/model/activation.hpp>
+#include <jeffreys/model/dense_layer.hpp>
+#include <jeffreys/model/response.hpp>
+
+#include <algorithm>
+#include <concepts>
+#include <cstddef>
+#include <memory>
+#include <utility>
+#include <vector>
+
+namespace jeffreys {
+
+/// A chain of dense layers. It is immutable, and copies share the weights.
+/// `outputs` and the volume kernel work in Scalar; the calls at a single point work in double.
+template <std::floating_point Scalar = float>
+class network {
+    static_assert(detail::real<Scalar>, "a network holds float or double weights");
+
+public:
+    explicit network(std::vector<dense_layer<Scalar>> layers)
+        : layers_(std::make_shared<std::vector<dense_layer<Scalar>>>(std::move(layers))) {
+        detail::check_layers(*layers_);
+        if constexpr (std::same_as<Scalar, double>) {
+            exact_ = layers_;
+        } else {
+            exact_ = std::make_shared<std::vector<dense_layer<double>>>(
+                detail::cast_layers<double>(*layers_));
+        }
+    }
+
+    const std::vector<dense_layer<Scalar>>& layers() const { return *layers_; }
+    Index layer_count() const { return std::ssize(layers()); }
+    Index input_size() const { return layers().front().weight.cols(); }
+    Index output_size() const { return layers().back().weight.rows(); }
+
+    /// False when the log volume jumps, as it does at the kink of a ReLU.
+    bool smooth() const {
+        return std::ranges::all_of(layers(),
+                                   [](const auto& layer) { return is_smooth(layer.function); });
+    }
+
+    template <std::floating_point Other>
+    network<Other> cast() const {
+        return network<Other>(detail::cast_layers<Other>(layers()));
+    }
+
+    network first_layers(Index count) const {
+        detail::require(count >= 1 && count <= layer_count(), "the first ", count,
+                        " layers were asked for; give 1 to ", layer_count());
+        return count == layer_count()
+                   ? *this
+                   : network(std::vector(layers().begin(), layers().begin() + count));
+    }
+
+    vector output(const vector_view& point) const {
+        detail::require_point_size(point.size(), input_size());
+        vector x = point;
+        for (const auto& [weight, bias, function] : *exact_) {
+            x = detail::activate(function, vector(weight * x + bias));
+        }
+        return x;
+    }
+
+    /// One point, and one output, a row.
+    matrix outputs(const matrix_view& points) const {
+        detail::require_point_size(points.cols(), input_size());
+        // Far from the origin the first layer's sums cancel, so it alone is in double.
+        matrix_of<Scalar> x = apply(exact_->front(), matrix(points)).template cast<Scalar>();
+        for (std::size_t k = 1; k < layers().size(); ++k) {
+            x = apply(layers()[k], x);
+        }
+        return x.template cast<double>();
+    }
+
+    linearization linearize(const vector_view& point) const {
+        detail::require_point_size(point.size(), input_size());
+        linearization at{point, {}};
+        for (const auto& [weight, bias, function] : *exact_) {
+            const vector z = weight * at.output + bias;
+            at.output = detail::activate(function, z);
+            at.jacobian = at.jacobian.size() == 0 ? weight : matrix(weight * at.jacobian);
+            at.jacobian.array().colwise() *= detail::first_derivative(function, z).array();
+        }
+        return at;
+    }
+
+    /// The second derivative of output(point + t * direction) by t, at t = 0.
+    vector second_derivative(const vector_view& point, const vector_view& direction) const {
+        detail::require_point_size(point.size(), input_size());
+        detail::require_point_size(direction.size(), input_size());
+        vector x = point;
+        vector velocity = direction;
+        vector acceleration = vector::Zero(input_size());
+        for (const auto& [weight, bias, function] : *exact_) {
+            const vector z = weight * x + bias;
+            const vector slope = detail::first_derivative(function, z);
+            const vector rate = weight * velocity;
+            const vector push = weight * acceleration;
+            x = detail::activate(function, z);
+            velocity = slope.cwiseProduct(rate);
+            acceleration = slope.cwiseProduct(push) +
+                           detail::second_derivative(function, z).cwiseProduct(rate.cwiseAbs2());
+        }
+        return acceleration;
+    }
+
+private:
+    template <std::floating_point Real>
+    static matrix_of<Real> apply(const dense_layer<Real>& layer, const matrix_of<Real>& x) {
+        matrix_of<Real> z = x * layer.weight.transpose();
+        z.rowwise() += layer.bias.transpose();
+        return detail::activate(layer.function, z);
+    }
+
+    std::shared_ptr<const std::vector<dense_layer<Scalar>>> layers_;
+    std::shared_ptr<const std::vector<dense_layer<double>>> exact_;
+};
+
+static_assert(batch_decoder<network<>> && layered_decoder<network<>> && curved_decoder<network<>>);
+
+} // namespace jeffreys
