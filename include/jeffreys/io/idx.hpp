@@ -1,0 +1,133 @@
+#pragma once
+
+// The IDX format of MNIST: two zero bytes, a type, the number of axes, their lengths, then the
+// numbers in C order. Everything is big-endian.
+
+#include <jeffreys/core/error.hpp>
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/io/file.hpp>
+#include <jeffreys/io/stored_numbers.hpp>
+
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace jeffreys {
+namespace detail {
+
+inline constexpr Index max_idx_bytes = Index{1} << 28;
+
+/// Reads a file from its start, unpacking it if it is gzipped.
+class gzip_stream {
+public:
+    explicit gzip_stream(const std::filesystem::path& path)
+        : file_(path), stream_(gzopen(path.c_str(), "rb"), gzclose) {
+        file_.require(stream_ != nullptr, "it cannot be opened; check the path");
+    }
+
+    const input_file& file() const { return file_; }
+
+    /// Appends the next `count` bytes, or as many as there are.
+    void append(std::string& bytes, Index count) {
+        const std::size_t before = bytes.size();
+        bytes.resize(before + static_cast<std::size_t>(count));
+        const int got = gzread(stream_.get(), bytes.data() + before, static_cast<unsigned>(count));
+        int status = Z_OK;
+        gzerror(stream_.get(), &status);
+        file_.require(status == Z_OK, "its gzip data are ",
+                      status == Z_BUF_ERROR ? "truncated" : "damaged", "; download it again");
+        bytes.resize(before + static_cast<std::size_t>(got));
+    }
+
+    std::string next(Index count) {
+        std::string bytes;
+        append(bytes, count);
+        return bytes;
+    }
+
+private:
+    input_file file_;
+    std::unique_ptr<gzFile_s, int (*)(gzFile)> stream_;
+};
+
+} // namespace detail
+
+/// An IDX file, plain or gzipped, held in memory in its own number type.
+class idx_reader {
+public:
+    explicit idx_reader(const std::filesystem::path& path) : name_(path.string()) {
+        detail::gzip_stream stream(path);
+        read_header(stream);
+        const Index declared = rows() * row_bytes();
+        stream.file().require(declared <= detail::max_idx_bytes, "its shape ",
+                              detail::shape_text(shape_), " claims ", declared,
+                              " bytes, past the limit of 2^28; save the data as npy");
+        // Memory follows what the file holds, and unpacking stops at what the header declares.
+        for (Index block = Index{1} << 16; std::ssize(bytes_) < declared; block *= 2) {
+            const Index wanted = std::min(block, declared - std::ssize(bytes_));
+            const Index expected = std::ssize(bytes_) + wanted;
+            stream.append(bytes_, wanted);
+            stream.file().require(std::ssize(bytes_) == expected,
+                                  "the file is truncated: the shape ", detail::shape_text(shape_),
+                                  " needs ", declared, " bytes, and it has ", bytes_.size(),
+                                  "; download it again");
+        }
+        stream.file().require(stream.next(1).empty(), "it holds more than the ", declared,
+                              " bytes that its header declares; download it again");
+    }
+
+    const std::vector<Index>& shape() const { return shape_; }
+    number_type type() const { return type_; }
+
+    /// The length of the first axis.
+    Index rows() const { return shape_[0]; }
+
+    /// `count` entries of the first axis, each flattened into a row.
+    matrix read(Index first, Index count) const {
+        detail::require(first >= 0 && count >= 0 && count <= rows() - first, name_, ": ", count,
+                        " rows from row ", first, " on were asked for, but it has ", rows());
+        matrix values = detail::allocate_values(count, width(), name_);
+        const std::string_view bytes(bytes_.data() + first * row_bytes(),
+                                     static_cast<std::size_t>(count * row_bytes()));
+        detail::decode_numbers(bytes, type_, std::endian::big, values.data());
+        return values;
+    }
+
+private:
+    Index width() const { return detail::product(std::span(shape_).subspan(1)); }
+    Index row_bytes() const { return width() * detail::bytes_per(type_); }
+
+    void read_header(detail::gzip_stream& stream) {
+        using enum number_type;
+        constexpr std::string_view codes = "\x08\x09\x0b\x0c\x0d\x0e";
+        constexpr std::array types{u8, i8, i16, i32, f32, f64};
+        const std::string magic = stream.next(4);
+        stream.file().require(magic.size() == 4 && magic[0] == 0 && magic[1] == 0 &&
+                                  codes.find(magic[2]) != codes.npos && magic[3] != 0,
+                              "it is not an IDX file; give IDX, plain or gzipped, or npy");
+        type_ = types[codes.find(magic[2])];
+        shape_.resize(static_cast<unsigned char>(magic[3]));
+        for (Index& length : shape_) {
+            const std::string bytes = stream.next(4);
+            stream.file().require(bytes.size() == 4, "its header is truncated; download it again");
+            length = static_cast<Index>(detail::decode_number(bytes, u32, std::endian::big));
+        }
+        detail::check_shape(shape_, name_);
+    }
+
+    std::string name_;
+    std::vector<Index> shape_;
+    number_type type_ = number_type::u8;
+    std::string bytes_;
+};
+
+} // namespace jeffreys
