@@ -9,6 +9,7 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <type_traits>
 
@@ -149,6 +150,24 @@ concept executor = requires(const Executor& runner, Index count, void (*task)(In
     runner.run(count, task);
 };
 
+namespace detail {
+
+struct row_failure {
+    Index row;
+    std::string message;
+};
+
+/// An executor that spans processes, such as mpi_executor.
+template <class Executor>
+concept distributed_executor =
+    executor<Executor> && requires(const Executor& runner, const matrix& inputs, matrix& outputs,
+                                   std::optional<row_failure> (*compute)(const matrix&, matrix&)) {
+        { runner.map_rows(inputs, outputs, compute) } -> std::same_as<std::optional<row_failure>>;
+        runner.serve(compute);
+    };
+
+} // namespace detail
+
 /// Samples, in memory or on disk. `read_steps(first, count)` gives count * walkers() rows, the
 /// walkers of each step together. Rows of one step, and nearby steps, may be correlated.
 template <class Source>
@@ -157,6 +176,15 @@ concept sample_source = requires(const Source& source, Index step) {
     { source.walkers() } -> std::convertible_to<Index>;
     { source.dimension() } -> std::convertible_to<Index>;
     { source.read_steps(step, step) } -> std::convertible_to<matrix>;
+};
+
+/// A sampler's chain. `read_log_prob` gives steps by walkers, and `read_log_likelihood` the
+/// tempered term on every rung, steps by (rungs * walkers).
+template <class Source>
+concept chain_source = sample_source<Source> && requires(const Source& source, Index step) {
+    { source.betas() } -> std::convertible_to<vector>;
+    { source.read_log_prob(step, step) } -> std::convertible_to<matrix>;
+    { source.read_log_likelihood(step, step) } -> std::convertible_to<matrix>;
 };
 
 /// Told how much of a long job is done, on the caller's thread.

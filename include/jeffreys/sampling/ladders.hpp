@@ -1,0 +1,132 @@
+#pragma once
+
+#include <jeffreys/core/error.hpp>
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/sampling/concepts.hpp>
+
+#include <boost/math/special_functions/beta.hpp>
+
+#include <cmath>
+#include <concepts>
+#include <initializer_list>
+#include <string>
+#include <type_traits>
+#include <utility>
+
+namespace jeffreys {
+namespace detail {
+
+inline void check_rungs(Index rungs) {
+    require(rungs >= 1 && rungs <= 10'000, "the ladder has ", rungs, " rungs; give 1 to 10000");
+}
+
+inline void check_betas(const vector& betas) {
+    check_rungs(betas.size());
+    require(betas[0] == 1, "the first beta is ", betas[0], "; a ladder starts at 1");
+    for (Index k = 1; k < betas.size(); ++k) {
+        require(betas[k] >= 0 && betas[k] < betas[k - 1], "beta ", k, " is ", betas[k], " after ",
+                betas[k - 1], "; betas must fall, and stop at 0 or above");
+    }
+}
+
+inline vector falling_powers(Index rungs, double ratio) {
+    check_rungs(rungs);
+    vector betas(rungs);
+    for (Index k = 0; k < rungs; ++k) {
+        betas[k] = std::pow(ratio, -static_cast<double>(k));
+    }
+    return betas;
+}
+
+} // namespace detail
+
+/// Fixed inverse temperatures. The default is one rung, which is no tempering.
+class ladder {
+public:
+    ladder() : ladder({1.0}) {}
+    explicit ladder(vector betas) : betas_(std::move(betas)) { detail::check_betas(betas_); }
+    ladder(std::initializer_list<double> betas)
+        : ladder(vector(Eigen::Map<const vector>(betas.begin(), std::ssize(betas)))) {}
+
+    const vector& betas() const { return betas_; }
+    static std::string description() { return "fixed"; }
+
+    /// This ladder and one more rung at beta 0, which samples the prior. Evidence needs it.
+    ladder down_to_prior() const {
+        vector longer = vector::Zero(betas_.size() + 1);
+        longer.head(betas_.size()) = betas_;
+        return ladder(std::move(longer));
+    }
+
+private:
+    vector betas_;
+};
+
+/// beta_k = s^-k, where s gives a Gaussian of this dimension a swap rate of a quarter:
+/// 2 I(1 / (1 + s); d / 2, d / 2) = 1 / 4.
+template <std::integral Dimension>
+ladder geometric_ladder(Index rungs, Dimension dimension) {
+    detail::require(dimension >= 1, "a ladder for ", dimension, " dimensions; give 1 or more");
+    using in_double = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+    const auto half = static_cast<std::common_type_t<double, Dimension>>(dimension) / 2;
+    double low = 1;
+    double high = 32; // s is 25.3 in one dimension, and falls from there
+    for (int halving = 0; halving < 60; ++halving) {
+        const double ratio = (low + high) / 2;
+        (2 * boost::math::ibeta(half, half, 1 / (1 + ratio), in_double()) > 0.25 ? low : high) =
+            ratio;
+    }
+    return ladder(detail::falling_powers(rungs, low));
+}
+
+/// Geometric rungs from temperature 1 to `hottest`.
+inline ladder ladder_to_temperature(Index rungs, double hottest) {
+    detail::require(rungs >= 2 && hottest > 1 && hottest < infinity, "a ladder of ", rungs,
+                    " rungs to temperature ", hottest,
+                    "; give 2 or more rungs and a finite temperature above 1");
+    return ladder(
+        detail::falling_powers(rungs, std::pow(hottest, 1 / static_cast<double>(rungs - 1))));
+}
+
+/// Moves the inner rungs during warm-up until all pairs swap equally often (Vousden, Farr and
+/// Mandel 2016). Both ends stay.
+struct adaptive_ladder {
+    ladder start;
+    double lag = 10'000; ///< t0: adaptation has slowed by half after this many steps.
+    double time = 100;   ///< nu: the steps over which a gap responds. Infinity turns it off.
+
+    const vector& betas() const {
+        detail::require(lag > 0 && time > 0, "an adaptive ladder's lag and time must be positive");
+        return start.betas();
+    }
+
+    /// Each temperature gap but the last grows by exp(kappa (its swap rate - the next gap's)).
+    void adapt(vector& current, const vector& swap_rates, Index step) const {
+        const Index last = current.size() - 1;
+        const double kappa = lag / (time * (static_cast<double>(step) + lag));
+        if (last < 2 || kappa == 0) {
+            return;
+        }
+        double old_temperature = 1;
+        double temperature = 1;
+        for (Index k = 1; k < last; ++k) {
+            const double gap = 1 / current[k] - std::exchange(old_temperature, 1 / current[k]);
+            temperature += gap * std::exp(kappa * (swap_rates[k - 1] - swap_rates[k]));
+            current[k] = temperature;
+        }
+        const double hottest = 1 / current[last];
+        const double keep_sum =
+            current[last] > 0 ? (hottest - 1) / (temperature + hottest - old_temperature - 1) : 1;
+        auto inner = current.segment(1, last - 1).array();
+        inner = (1 + keep_sum * (inner - 1)).inverse();
+    }
+
+    std::string description() const {
+        return time == infinity ? ladder::description()
+                                : detail::text("adaptive(lag ", lag, ", time ", time, ")");
+    }
+};
+
+static_assert(temperature_ladder<ladder> && adapting_ladder<adaptive_ladder>);
+
+} // namespace jeffreys

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/sampling/failures.hpp>
+#include <jeffreys/sampling/periods.hpp>
+
+#include <cstdint>
+#include <vector>
+
+namespace jeffreys {
+
+struct sampler_options {
+    Index walkers = 0; ///< Per rung; 0 means one for each starting point.
+    std::uint64_t seed = 0;
+    std::vector<period> periods{};
+    on_failure failures = on_failure::stop;
+    bool allow_few_walkers = false; ///< Fewer than twice the dimension, for an ensemble move.
+};
+
+} // namespace jeffreys

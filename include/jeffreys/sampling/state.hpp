@@ -1,0 +1,73 @@
+#pragma once
+
+#include <jeffreys/core/error.hpp>
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/sampling/walker_set.hpp>
+
+#include <algorithm>
+
+namespace jeffreys {
+
+struct run_plan {
+    Index warmup = 1000; ///< Steps that tune the move and the ladder, and are not kept.
+    Index steps = 1000;  ///< Steps after warm-up, in total across resumes.
+    Index thin = 1;      ///< One step in this many is kept.
+};
+
+/// All that a run needs to go on. It holds no generator: step n draws from stream n of the seed.
+/// Walker w of rung k is row k * walkers_per_rung() + w.
+struct sampler_state {
+    run_plan plan;
+    Index step = 0; ///< Steps done, warm-up included.
+    walker_set walkers;
+    vector betas;
+    matrix tuning; ///< The move's own numbers, one row a rung.
+
+    Index evaluations = 0; ///< Of the tempered term, warm-up included.
+    Index failures = 0;    ///< Evaluations that failed and were rejected, warm-up included.
+
+    // Counted since warm-up ended.
+    vector accepted;       ///< Moves, per row.
+    vector swapped;        ///< Swaps, per pair of rungs.
+    vector journey;        ///< Per row: 0, then 1 after the coldest rung, then 2 after the hottest.
+    Index round_trips = 0; ///< From the coldest rung to the hottest and back.
+    Index divergences = 0; ///< Of Hamiltonian paths on the coldest rung.
+
+    Index rungs() const { return betas.size(); }
+    Index walkers_per_rung() const { return walkers.size() / rungs(); }
+    Index dimension() const { return walkers.points.cols(); }
+
+    Index sampling_steps() const { return std::max<Index>(step - plan.warmup, 0); }
+    Index kept_steps() const { return sampling_steps() / plan.thin; }
+
+    /// Whether the step just done belongs in the chain.
+    bool kept() const { return step > plan.warmup && sampling_steps() % plan.thin == 0; }
+
+    /// The share of moves accepted, rungs by walkers.
+    matrix acceptance() const {
+        return accepted.reshaped<Eigen::RowMajor>(rungs(), walkers_per_rung()) / counted_steps();
+    }
+
+    /// The share of swaps accepted between rungs k and k + 1.
+    vector swap_rates() const {
+        return swapped / (counted_steps() * static_cast<double>(walkers_per_rung()));
+    }
+
+private:
+    double counted_steps() const {
+        return static_cast<double>(step > plan.warmup ? sampling_steps()
+                                                      : std::max<Index>(step, 1));
+    }
+};
+
+namespace detail {
+
+inline void check_plan(const run_plan& plan) {
+    constexpr Index most = Index{1} << 52; // counts are stored as doubles
+    require(plan.warmup >= 0 && plan.warmup <= most, "warmup is ", plan.warmup, "; give 0 to 2^52");
+    require(plan.steps >= 0 && plan.steps <= most, "steps is ", plan.steps, "; give 0 to 2^52");
+    require(plan.thin >= 1 && plan.thin <= most, "thin is ", plan.thin, "; give 1 to 2^52");
+}
+
+} // namespace detail
+} // namespace jeffreys

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/error.hpp>
+#include <jeffreys/sampling/observers.hpp>
+#include <jeffreys/statistics/diagnose.hpp>
+
+#include <bit>
+#include <concepts>
+#include <cstdint>
+#include <utility>
+
+namespace jeffreys {
+namespace detail {
+
+struct default_diagnosis {
+    template <sample_source Source>
+    verdict operator()(const Source& source) const {
+        return diagnose(source);
+    }
+};
+
+} // namespace detail
+
+/// Stops once the chain is converged with this many effective samples of every quantity.
+/// `diagnosis(chain)` gives the verdict. It is asked at 64, 80, 96, 112, 128, 160, ... kept steps,
+/// so the cost stays in proportion and a resumed run stops where an unbroken one would.
+template <std::copy_constructible Diagnosis = detail::default_diagnosis>
+class stop_at_ess {
+public:
+    explicit stop_at_ess(double target, Diagnosis diagnosis = {})
+        : target_(target), diagnosis_(std::move(diagnosis)) {
+        detail::require(target > 0, "the target effective sample size is ", target,
+                        "; give a positive number");
+    }
+
+    template <sample_source Source>
+    stop_reason operator()(const sampler_state& state, const Source& source) const {
+        const auto kept = static_cast<std::uint64_t>(state.kept_steps());
+        if (target_ == infinity || !state.kept() || kept < 64 ||
+            kept % (std::bit_floor(kept) / 4) != 0) {
+            return stop_reason::none;
+        }
+        const verdict found = diagnosis_(source);
+        return found.converged && found.min_ess >= target_ ? stop_reason::target_ess
+                                                           : stop_reason::none;
+    }
+
+private:
+    double target_;
+    Diagnosis diagnosis_;
+};
+
+} // namespace jeffreys

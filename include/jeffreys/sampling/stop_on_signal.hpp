@@ -1,0 +1,52 @@
+#pragma once
+
+// Opt-in, and POSIX only: the library installs no signal handler unless this observer is made.
+
+#include <jeffreys/sampling/observers.hpp>
+
+#include <array>
+#include <atomic>
+#include <csignal>
+#include <cstddef>
+
+namespace jeffreys {
+
+/// While it lives, SIGINT and SIGTERM end the run after the current step. A second signal of the
+/// same kind ends the process as usual. The earlier handlers come back when it dies.
+class stop_on_signal {
+public:
+    stop_on_signal() {
+        latest = 0;
+        struct sigaction action{};
+        action.sa_handler = [](int number) { latest = number; };
+        action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+        sigemptyset(&action.sa_mask);
+        for (std::size_t i = 0; i < signals.size(); ++i) {
+            sigaction(signals[i], &action, &earlier_[i]);
+        }
+    }
+    stop_on_signal(const stop_on_signal&) = delete;
+    stop_on_signal& operator=(const stop_on_signal&) = delete;
+
+    ~stop_on_signal() {
+        for (std::size_t i = 0; i < signals.size(); ++i) {
+            sigaction(signals[i], &earlier_[i], nullptr);
+        }
+    }
+
+    /// The signal's number, or 0.
+    static int received() { return latest; }
+
+    stop_reason operator()(const sampler_state& /*state*/) const {
+        return received() != 0 ? stop_reason::signal : stop_reason::none;
+    }
+
+private:
+    static constexpr std::array signals{SIGINT, SIGTERM};
+    static inline std::atomic<int> latest = 0;
+    std::array<struct sigaction, signals.size()> earlier_{};
+};
+
+static_assert(observer<stop_on_signal> && std::atomic<int>::is_always_lock_free);
+
+} // namespace jeffreys

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <jeffreys/core/random.hpp>
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/sampling/state.hpp>
+
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace jeffreys::detail {
+
+/// Offers every walker a swap with a random one of the next rung, from the hottest pair down.
+class rung_swapper {
+public:
+    /// Returns this step's swap rate for each pair of rungs.
+    const vector& swap(sampler_state& state, random_stream& random) {
+        const Index walkers = state.walkers_per_rung();
+        rates_.resize(state.rungs() - 1);
+        pairing_.resize(walkers);
+        for (Index rung = state.rungs() - 2; rung >= 0; --rung) {
+            std::iota(pairing_.begin(), pairing_.end(), (rung + 1) * walkers);
+            random.shuffle(pairing_);
+            const double beta_gap = state.betas[rung] - state.betas[rung + 1];
+            const vector& tempered = state.walkers.tempered.values;
+            double swaps = 0;
+            for (Index walker = 0; walker < walkers; ++walker) {
+                const Index cold = rung * walkers + walker;
+                const Index hot = pairing_[walker];
+                if (beta_gap * (tempered[hot] - tempered[cold]) > -random.exponential()) {
+                    state.walkers.swap_rows(cold, hot);
+                    std::swap(state.journey[cold], state.journey[hot]);
+                    ++swaps;
+                }
+            }
+            state.swapped[rung] += swaps;
+            rates_[rung] = swaps / static_cast<double>(walkers);
+        }
+        count_round_trips(state);
+        return rates_;
+    }
+
+private:
+    static void count_round_trips(sampler_state& state) {
+        auto coldest = state.journey.head(state.walkers_per_rung()).array();
+        auto hottest = state.journey.tail(state.walkers_per_rung()).array();
+        state.round_trips += (coldest == 2).count();
+        coldest = 1;
+        hottest = (2 * hottest).min(2);
+    }
+
+    std::vector<Index> pairing_;
+    vector rates_;
+};
+
+} // namespace jeffreys::detail
