@@ -4,14 +4,29 @@
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
 
+#include <exception>
+
 namespace jeffreys {
 
 namespace detail {
 
-template <decoder Decoder>
+template <class Decoder>
 void require_inputs(const Decoder& map, Index coordinates) {
     require(coordinates == map.input_size(), "the points have ", coordinates,
             " coordinates, but the decoder takes ", map.input_size());
+}
+
+/// For points that the caller did not choose. A model that fails by throwing fails by NaN instead;
+/// the library's own errors tell of misuse, and pass.
+template <decoder Decoder>
+vector output_or_nan(const Decoder& map, const vector_view& point) {
+    try {
+        return map.output(point);
+    } catch (const input_error&) {
+        throw;
+    } catch (const std::exception&) {
+        return vector::Constant(map.output_size(), not_a_number);
+    }
 }
 
 } // namespace detail

@@ -18,6 +18,7 @@ namespace jeffreys {
 struct fit_options {
     Index max_iterations = 200;
     double tolerance = 1e-10; ///< stop when no step lowers the squared error by this share
+    double good_enough = 0;   ///< or when the squared error is this small
 };
 
 struct code_fit {
@@ -92,7 +93,7 @@ code_fit fit_code(const Decoder& map, const vector_view& target, const vector_vi
     detail::require(target.size() == map.output_size(), "the output to fit has ", target.size(),
                     " numbers, but the decoder gives ", map.output_size());
     const auto squared_error = [&](const vector& code) {
-        return code.allFinite() ? (map.output(code) - target).squaredNorm() : infinity;
+        return (detail::output_or_nan(map, code) - target).squaredNorm();
     };
     const vector inner = detail::inner_point(area);
     code_fit fit{detail::pull_inside(area, inner, start)};
@@ -128,6 +129,7 @@ code_fit fit_code(const Decoder& map, const vector_view& target, const vector_vi
                 break;
             }
         }
+        fit.converged = fit.converged || fit.squared_error <= options.good_enough;
     }
     return fit;
 }

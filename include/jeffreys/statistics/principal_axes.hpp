@@ -1,0 +1,193 @@
+#pragma once
+
+// Principal axes by subspace iteration with Nystrom's approximation (Halko, Martinsson and Tropp
+// 2011, algorithms 4.4 and 5.5). The covariance is never formed and the samples are never held.
+
+#include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/error.hpp>
+#include <jeffreys/core/executors.hpp>
+#include <jeffreys/core/linear_algebra.hpp>
+#include <jeffreys/core/point_set.hpp>
+#include <jeffreys/core/random.hpp>
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/statistics/autocorrelation.hpp>
+#include <jeffreys/statistics/projected_moments.hpp>
+#include <jeffreys/statistics/sample_blocks.hpp>
+#include <jeffreys/statistics/subspace.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+namespace jeffreys {
+
+/// The shape of a cloud. Errors are standard errors that allow for correlation along the steps.
+struct principal_axes {
+    vector mean;
+    matrix axes;   ///< one a row, widest first, signed so that the largest entry is positive
+    vector widths; ///< standard deviations along the axes
+    vector width_errors;
+    vector ranges; ///< the largest projection less the smallest
+    /// exp(-slope) of log width against index, over as many widths as a sample has coordinates.
+    /// Empty when there are fewer than two, or when one is 0.
+    std::optional<estimate> ratio;
+    double radius = 0; ///< the root-mean-square distance from the mean
+
+    /// The coordinates of rows along the axes.
+    matrix project(const matrix_view& rows) const {
+        detail::require(rows.cols() == mean.size(), "rows of ", rows.cols(),
+                        " numbers cannot be projected on axes of ", mean.size());
+        return detail::multiply(rows.rowwise() - mean.transpose(), axes.transpose());
+    }
+};
+
+struct axes_options {
+    Index count = 0;     ///< of axes; 0 asks for as many as a sample has coordinates
+    bool centred = true; ///< false measures from the origin, and gives a mean of 0
+};
+
+namespace detail {
+
+/// Replaces the basis of a pass by better axes, and returns their widths. With C the covariance and
+/// Q the basis, these are the singular vectors and values of L^-1 Q C, where L L' = Q C Q'.
+inline vector improve_axes(matrix& basis, const projected_moments& pass, bool centred,
+                           random_stream& random) {
+    matrix factor = pass.second;
+    // Lifts the directions in which nothing varies above rounding, each on its own scale.
+    factor.diagonal() = (1 + 1e-11) * factor.diagonal().array() + 1e-32 * pass.mean_square + 1e-280;
+    basis = pass.cross;
+    for (Index i = 0; centred && i < basis.rows(); ++i) {
+        const double share = pass.bin_sums.col(i).sum() / pass.bin_counts.sum();
+        basis.row(i) -= share * pass.mean.transpose();
+        factor.row(i) -= share / pass.bin_counts.sum() * pass.bin_sums.colwise().sum();
+    }
+    require(factor_cholesky(factor), "the outputs are too large for their variance to be found; "
+                                     "rescale them");
+    for (Index i = 0; i < basis.rows(); ++i) {
+        for (Index j = 0; j < i; ++j) {
+            basis.row(i) -= factor(i, j) * basis.row(j);
+        }
+        basis.row(i) /= factor(i, i);
+    }
+    rotate_to_singular_vectors(basis);
+    vector widths = basis.rowwise().norm();
+    orthonormalise_rows(basis, random);
+    return widths;
+}
+
+/// The variance along one row of a pass's basis, and each bin's share of its fluctuation.
+struct binned_variance {
+    double value;
+    vector series;
+
+    binned_variance(const projected_moments& pass, Index axis, bool centred) {
+        const double count = pass.bin_counts.sum();
+        const double mean = centred ? pass.bin_sums.col(axis).sum() / count : 0;
+        series = pass.bin_squares.col(axis) - 2 * mean * pass.bin_sums.col(axis) +
+                 mean * mean * pass.bin_counts;
+        value = std::max(series.sum() / count, 0.0);
+        series = (series - value * pass.bin_counts) / pass.bin_counts.mean();
+    }
+};
+
+inline double error_of_mean(const vector& series) {
+    return mean_estimate(matrix::Map(series.data(), series.size(), 1)).error;
+}
+
+/// Reads the result off a pass. Errors follow by the delta method: d log width = d var / (2 var).
+inline principal_axes measured_axes(const projected_moments& pass, const vector& origin,
+                                    const matrix& basis, const axes_options& options,
+                                    Index dimension) {
+    const Index count = options.count;
+    const double samples = pass.bin_counts.sum();
+    const double bessel = options.centred ? samples / (samples - 1) : 1;
+    const vector shift = (options.centred ? 1.0 : 0.0) * pass.mean;
+    principal_axes result{origin + shift,
+                          matrix(count, basis.cols()),
+                          vector(count),
+                          vector(count),
+                          vector(count),
+                          std::nullopt,
+                          std::sqrt(std::max(pass.mean_square - shift.squaredNorm(), 0.0))};
+    for (Index i = 0; i < count; ++i) {
+        result.widths[i] = binned_variance(pass, i, options.centred).value;
+    }
+    const auto fitted = static_cast<double>(std::min(count, dimension));
+    double log_ratio = 0;
+    vector log_ratio_series = vector::Zero(pass.bin_counts.size());
+    Index i = 0;
+    for (const Index axis : descending_order(result.widths)) {
+        const binned_variance variance(pass, axis, options.centred);
+        const double width = std::sqrt(bessel * variance.value);
+        const vector log_width_series = variance.series / (2 * variance.value);
+        const bool flip = -basis.row(axis).minCoeff() > basis.row(axis).maxCoeff();
+        result.axes.row(i) = (flip ? -1.0 : 1.0) * basis.row(axis);
+        result.widths[i] = width;
+        result.width_errors[i] = width > 0 ? width * error_of_mean(log_width_series) : 0;
+        result.ranges[i] = pass.highest[axis] - pass.lowest[axis];
+        if (const auto index = static_cast<double>(i++); index < fitted) {
+            const double weight = 6 * (fitted - 1 - 2 * index) / (fitted * (fitted * fitted - 1));
+            log_ratio += weight * std::log(width);
+            log_ratio_series += weight * log_width_series;
+        }
+    }
+    if (std::isfinite(log_ratio)) {
+        result.ratio = {std::exp(log_ratio), std::exp(log_ratio) * error_of_mean(log_ratio_series)};
+    }
+    return result;
+}
+
+} // namespace detail
+
+/// The principal axes of map(samples). A thinned set finds them roughly; passes over all samples,
+/// usually two, then go on until one more would move no width by 1 part in 10,000.
+/// Memory is of order axes times outputs.
+template <sample_source Source, row_map Map, executor Executor = serial_executor,
+          progress_callback Progress = no_progress>
+principal_axes find_principal_axes(const Source& samples, const Map& map, axes_options options = {},
+                                   const Executor& runner = {}, Progress&& progress = {}) {
+    constexpr Index pilot_passes = 3;
+    constexpr Index max_passes = 12;
+    const Index total = detail::sample_count(samples);
+    detail::require(total >= (options.centred ? 2 : 1),
+                    "principal axes need at least 2 samples, not ", total);
+    detail::require(options.count >= 0, "the number of axes is ", options.count,
+                    "; give a positive one, or 0 for as many as there are coordinates");
+
+    const point_set pilot(detail::thin_samples(samples, 2048));
+    const matrix first = map(pilot.read_steps(0, 1));
+    const Index size = first.cols();
+    options.count = std::min(options.count > 0 ? options.count : samples.dimension(), size);
+    vector origin = options.centred ? vector(first.row(0)) : vector::Zero(size);
+    random_stream random(0);
+    matrix basis = random.normals(std::min(8 * (options.count / 4 + 2), size), size);
+    detail::orthonormalise_rows(basis, random);
+
+    for (Index pass = 0; pass < pilot_passes; ++pass) {
+        const auto moments =
+            detail::project_moments(pilot, map, origin, basis, runner, [](Index /*done*/) {});
+        detail::improve_axes(basis, moments, options.centred, random);
+        origin += (options.centred ? 1.0 : 0.0) * moments.mean;
+    }
+    for (Index pass = 0;; ++pass) {
+        const Index work = std::max<Index>(pass + 1, 2) * total + 1;
+        const auto moments =
+            detail::project_moments(samples, map, origin, basis, runner,
+                                    [&](Index done) { progress(pass * total + done, work); });
+        matrix better = basis;
+        const vector widths = detail::improve_axes(better, moments, options.centred, random);
+        bool settled = true;
+        for (Index i = 0; i < options.count; ++i) {
+            const double width =
+                std::sqrt(detail::binned_variance(moments, i, options.centred).value);
+            settled = settled && std::abs(width - widths[i]) <= 1e-4 * width + 1e-14 * widths[0];
+        }
+        if ((settled && pass > 0) || pass + 1 == max_passes) {
+            progress(work, work);
+            return detail::measured_axes(moments, origin, basis, options, samples.dimension());
+        }
+        basis = better;
+    }
+}
+
+} // namespace jeffreys
