@@ -1,0 +1,35 @@
+#pragma once
+
+#include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/error.hpp>
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/statistics/sample_blocks.hpp>
+#include <jeffreys/statistics/subspace.hpp>
+
+#include <concepts>
+
+namespace jeffreys {
+
+/// `jacobian_accuracy()` is the error of the Jacobian, relative to its largest singular value.
+template <class Decoder>
+concept inexact_decoder = decoder<Decoder> && requires(const Decoder& map) {
+    { map.jacobian_accuracy() } -> std::convertible_to<double>;
+};
+
+/// The share of samples whose smallest singular value is within ten times the Jacobian's error.
+/// There the log volume is that of the noise, and too high. Looks at up to 2,000 samples.
+template <inexact_decoder Decoder, sample_source Source>
+double noise_floor_share(const Decoder& map, const Source& samples) {
+    detail::require(detail::sample_count(samples) > 0, "the noise floor needs at least one sample");
+    const matrix points = detail::thin_samples(samples, 2000);
+    double at_floor = 0;
+    for (Index i = 0; i < points.rows(); ++i) {
+        matrix tangents = map.linearize(points.row(i).transpose()).jacobian.transpose();
+        detail::rotate_to_singular_vectors(tangents);
+        const double floor = 10 * map.jacobian_accuracy() * tangents.topRows(1).norm();
+        at_floor += tangents.bottomRows(1).norm() > floor ? 0 : 1;
+    }
+    return at_floor / static_cast<double>(points.rows());
+}
+
+} // namespace jeffreys

@@ -1,0 +1,104 @@
+#pragma once
+
+// Decoders from plain functions of doubles. For templated ones, see autodiff_decoder.hpp.
+
+#include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/error.hpp>
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/model/user_function.hpp>
+
+#include <cmath>
+#include <concepts>
+#include <utility>
+
+namespace jeffreys {
+
+/// A decoder from function(x, y), which writes the outputs, and jacobian(x, J), which writes their
+/// derivatives into a matrix of zeros, outputs by inputs.
+template <std::invocable<const vector&, vector&> Function,
+          std::invocable<const vector&, matrix&> Jacobian>
+class jacobian_decoder : public detail::user_function<Function> {
+public:
+    jacobian_decoder(Index inputs, Index outputs, Function function, Jacobian jacobian,
+                     const function_options& options = {})
+        : detail::user_function<Function>(inputs, outputs, std::move(function), options),
+          jacobian_(std::move(jacobian)) {}
+
+    /// The error of the Jacobian, relative to its largest singular value.
+    double jacobian_accuracy() const { return this->options().accuracy; }
+
+    linearization linearize(const vector_view& point) const {
+        vector y = this->output(point);
+        if (!y.allFinite()) {
+            return {y, matrix::Constant(y.size(), point.size(), detail::not_a_number)};
+        }
+        return {std::move(y), jacobian_at(point)};
+    }
+
+    /// By a central difference of the Jacobian, so good to accuracy^(2/3).
+    vector second_derivative(const vector_view& point, const vector_view& direction) const {
+        detail::require_inputs(*this, point.size());
+        const double step = this->step_along(direction, std::cbrt(jacobian_accuracy()));
+        const matrix change =
+            jacobian_at(point + step * direction) - jacobian_at(point - step * direction);
+        return change.lazyProduct(direction) / (2 * step);
+    }
+
+private:
+    matrix jacobian_at(const vector& point) const {
+        matrix jacobian = matrix::Zero(this->output_size(), point.size());
+        jacobian_(point, jacobian);
+        detail::require(jacobian.rows() == this->output_size() && jacobian.cols() == point.size(),
+                        "the Jacobian is ", jacobian.rows(), " by ", jacobian.cols(),
+                        "; it must be ", this->output_size(), " by ", point.size(),
+                        ", outputs by inputs");
+        return jacobian;
+    }
+
+    Jacobian jacobian_;
+};
+
+/// A decoder from a black box, function(x, y). A Jacobian costs 2 d + 1 calls.
+template <std::invocable<const vector&, vector&> Function>
+class finite_difference_decoder : public detail::user_function<Function> {
+public:
+    finite_difference_decoder(Index inputs, Index outputs, Function function,
+                              const function_options& options = {})
+        : detail::user_function<Function>(inputs, outputs, std::move(function), options) {}
+
+    /// A step h adds h^2 of truncation to accuracy / h of noise; h = accuracy^(1/3) balances them.
+    double jacobian_accuracy() const { return std::pow(this->options().accuracy, 2.0 / 3); }
+
+    linearization linearize(const vector_view& point) const {
+        linearization at{this->output(point),
+                         matrix::Constant(this->output_size(), point.size(), detail::not_a_number)};
+        for (Index j = 0; j < point.size() && at.output.allFinite(); ++j) {
+            const double wanted = std::cbrt(this->options().accuracy) * this->options().scale;
+            const double step = (point[j] + wanted) - point[j]; // one that the sum can hold
+            const auto moved = [&](double by) {
+                return this->output(point + by * vector::Unit(point.size(), j));
+            };
+            const vector ahead = moved(step);
+            const vector behind = moved(-step);
+            if (ahead.allFinite() == behind.allFinite()) {
+                at.jacobian.col(j) = (ahead - behind) / (2 * step);
+            } else { // at the edge of where the function works: one-sided, and of second order too
+                const double inward = ahead.allFinite() ? step : -step;
+                const vector& near = ahead.allFinite() ? ahead : behind;
+                at.jacobian.col(j) = (4 * near - 3 * at.output - moved(2 * inward)) / (2 * inward);
+            }
+        }
+        return at;
+    }
+
+    /// By a second difference, so good to accuracy^(1/2).
+    vector second_derivative(const vector_view& point, const vector_view& direction) const {
+        const vector centre = this->output(point);
+        const double step = this->step_along(direction, std::pow(this->options().accuracy, 0.25));
+        return (this->output(point + step * direction) - 2 * centre +
+                this->output(point - step * direction)) /
+               (step * step);
+    }
+};
+
+} // namespace jeffreys

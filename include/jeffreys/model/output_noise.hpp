@@ -1,0 +1,127 @@
+#pragma once
+
+// The Fisher metric J' J assumes noise of unit variance. These decoders stand for other noise by
+// changing each output to a coordinate in which its noise is of that size.
+
+#include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/error.hpp>
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/model/decode.hpp>
+
+#include <utility>
+
+namespace jeffreys {
+namespace detail {
+
+/// A change of each output, with its first and second derivatives.
+struct output_change {
+    vector value;
+    vector slope;
+    vector bend;
+};
+
+/// The chain rule for change(decoder(x)). It offers whichever derivatives the decoder does.
+template <decoder Decoder, class Change>
+class changed_outputs {
+public:
+    changed_outputs(Decoder map, Change change)
+        : map_(std::move(map)), change_(std::move(change)) {}
+
+    Index input_size() const { return map_.input_size(); }
+    Index output_size() const { return map_.output_size(); }
+    vector output(const vector_view& point) const { return change_(map_.output(point)).value; }
+
+    matrix outputs(const matrix_view& points) const {
+        matrix rows = decode(map_, points);
+        for (auto row : rows.rowwise()) {
+            row = change_(row.transpose()).value.transpose();
+        }
+        return rows;
+    }
+
+    linearization linearize(const vector_view& point) const {
+        const linearization inner = map_.linearize(point);
+        const output_change outer = change_(inner.output);
+        return {outer.value, outer.slope.asDiagonal() * inner.jacobian};
+    }
+
+    vector second_derivative(const vector_view& point, const vector_view& direction) const
+        requires curved_decoder<Decoder>
+    {
+        const vector bend = map_.second_derivative(point, direction);
+        const linearization inner = map_.linearize(point);
+        const output_change outer = change_(inner.output);
+        return outer.slope.cwiseProduct(bend) +
+               outer.bend.cwiseProduct(inner.jacobian.lazyProduct(direction).cwiseAbs2());
+    }
+
+    vector jacobian_pullback(const vector_view& point, const matrix& cotangent) const
+        requires requires(const Decoder& map) { map.jacobian_pullback(point, cotangent); }
+    {
+        const linearization inner = map_.linearize(point);
+        const output_change outer = change_(inner.output);
+        const vector pull =
+            outer.bend.cwiseProduct(cotangent.cwiseProduct(inner.jacobian).rowwise().sum());
+        return map_.jacobian_pullback(point, outer.slope.asDiagonal() * cotangent) +
+               inner.jacobian.transpose().lazyProduct(pull);
+    }
+
+    double jacobian_accuracy() const
+        requires requires(const Decoder& map) { map.jacobian_accuracy(); }
+    {
+        return map_.jacobian_accuracy();
+    }
+
+    bool smooth() const
+        requires requires(const Decoder& map) { map.smooth(); }
+    {
+        return map_.smooth();
+    }
+
+private:
+    Decoder map_;
+    Change change_;
+};
+
+struct in_units_of_noise {
+    vector weights;
+
+    output_change operator()(const vector& y) const {
+        return {y.cwiseProduct(weights), weights, vector::Zero(y.size())};
+    }
+};
+
+struct arcsine_root {
+    output_change operator()(const vector& probabilities) const {
+        const auto p = probabilities.array();
+        // A probability that has rounded to 0 or 1 no longer moves, as in the limit of a sigmoid.
+        const vector slope = (p == 0 || p == 1).select(0, (p * (1 - p)).sqrt().inverse());
+        return {2 * p.sqrt().asin(), slope,
+                (p - 0.5) * slope.array() * slope.array() * slope.array()};
+    }
+};
+
+} // namespace detail
+
+/// Outputs with Gaussian noise of these standard deviations: y / sd, with metric J' diag(sd)^-2 J.
+template <decoder Decoder>
+class weighted_decoder : public detail::changed_outputs<Decoder, detail::in_units_of_noise> {
+public:
+    weighted_decoder(const Decoder& map, const vector_view& noise_sd)
+        : weighted_decoder::changed_outputs(map, {noise_sd.cwiseInverse()}) {
+        detail::require(noise_sd.size() == map.output_size(), "there are ", noise_sd.size(),
+                        " noise levels for ", map.output_size(), " outputs; give one for each");
+        detail::require(noise_sd.allFinite() && noise_sd.minCoeff() > 0,
+                        "every noise level must be positive and finite");
+    }
+};
+
+/// Outputs that are the probabilities p of coin flips: 2 asin(sqrt(p)), with metric
+/// J' diag(p (1 - p))^-1 J. A p outside [0, 1] gives NaN.
+template <decoder Decoder>
+class bernoulli_decoder : public detail::changed_outputs<Decoder, detail::arcsine_root> {
+public:
+    explicit bernoulli_decoder(const Decoder& map) : bernoulli_decoder::changed_outputs(map, {}) {}
+};
+
+} // namespace jeffreys
