@@ -30,7 +30,7 @@ inline scaled_tangents tangents_of(const matrix_view& jacobian) {
     const vector magnitude = tangents.cwiseAbs().colwise().maxCoeff();
     const Index outputs = jacobian.rows();
     const double removed =
-        tangent_basis(outputs).rebase(tangents, vector::Zero(outputs), magnitude);
+        tangent_basis(jacobian.cols(), outputs).rebase(tangents, vector::Zero(outputs), magnitude);
     return {tangents, removed - scales.array().log().sum()};
 }
 
@@ -61,7 +61,7 @@ scaled_tangents tangents_at(const network<Scalar>& map, const vector_view& point
         const vector magnitude =
             weight.cwiseAbs().lazyProduct(sizes).cwiseProduct(factor.cwiseAbs());
         tangents = matrix(tangents * weight.transpose()) * factor.asDiagonal();
-        log_scale += tangent_basis(z.size()).rebase(tangents, decay, magnitude);
+        log_scale += tangent_basis(point.size(), z.size()).rebase(tangents, decay, magnitude);
         if (log_scale == -infinity) {
             break;
         }

@@ -5,6 +5,7 @@
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/model/activation.hpp>
 #include <jeffreys/model/dense_layer.hpp>
+#include <jeffreys/model/network_kernel.hpp>
 #include <jeffreys/model/response.hpp>
 
 #include <algorithm>
@@ -110,6 +111,16 @@ public:
         return acceleration;
     }
 
+    /// The log volume and its gradient as a batch density, for one thread. It skips saturated
+    /// outputs that provably add less than `skip_tolerance` to the log volume; 0 keeps them all.
+    detail::network_kernel<Scalar>
+    volume_kernel(double skip_tolerance = std::same_as<Scalar, float> ? 5e-4 : 1e-12) const {
+        detail::require_enough_outputs(input_size(), output_size());
+        detail::require(skip_tolerance >= 0 && skip_tolerance <= 1,
+                        "the tolerance for skipped outputs is ", skip_tolerance, "; give 0 to 1");
+        return {*exact_, skip_tolerance};
+    }
+
 private:
     template <std::floating_point Real>
     static matrix_of<Real> apply(const dense_layer<Real>& layer, const matrix_of<Real>& x) {
@@ -123,5 +134,6 @@ private:
 };
 
 static_assert(batch_decoder<network<>> && layered_decoder<network<>> && curved_decoder<network<>>);
+static_assert(kernel_decoder<network<>> && batch_gradient<detail::network_kernel<float>>);
 
 } // namespace jeffreys

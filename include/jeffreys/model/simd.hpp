@@ -67,6 +67,15 @@ template <real Scalar>
     return value - pack<Scalar>{};
 }
 
+/// Keeps a loaded pack in a register, where g++ would read it from memory again for each use.
+template <real Scalar>
+[[gnu::always_inline]] inline pack<Scalar> in_register(pack<Scalar> values) {
+#if defined(__AVX__)
+    __asm__("" : "+v"(values));
+#endif
+    return values;
+}
+
 /// a * b + c. Spelled out, because a compiler may fuse a sum in one loop and not in another, and
 /// a point's value would then depend on its place in the batch.
 template <real Scalar>

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/model/combine_rows.hpp>
+#include <jeffreys/model/dot_rows.hpp>
+#include <jeffreys/model/first_tangents.hpp>
+#include <jeffreys/model/gram_factor.hpp>
+#include <jeffreys/model/packed_network.hpp>
+#include <jeffreys/model/padded_rows.hpp>
+#include <jeffreys/model/tangent_basis.hpp>
+#include <jeffreys/model/unit_states.hpp>
+
+#include <cmath>
+#include <concepts>
+#include <cstddef>
+#include <vector>
+
+namespace jeffreys::detail {
+
+/// The log volume at any point: in double, with a fresh basis of the tangents after every layer.
+/// A template, so that only the files that use it pay for compiling it.
+template <std::same_as<double> Scalar>
+class careful_volume {
+public:
+    explicit careful_volume(const packed_network<Scalar>& net)
+        : states_(net, 1), first_(net.dimension, net.first.units), gram_(net.dimension),
+          sizes_(net.widest), magnitude_(net.widest), cotangents_(net.dimension + 1, net.widest),
+          scratch_(cotangents_), ones_(1, net.widest) {
+        tangents_.emplace_back(padded(net.dimension), net.first.units);
+        for (const auto& layer : net.later) {
+            tangents_.emplace_back(padded(net.dimension), layer.units);
+            bases_.emplace_back(net.dimension, layer.units);
+        }
+        ones_.corner(1, net.widest).setOnes();
+    }
+
+    /// `point` is one row.
+    double value(const packed_network<Scalar>& net, const matrix_view& point) {
+        if (point.hasNaN()) {
+            return not_a_number;
+        }
+        states_.compute(net, point);
+        if (std::isnan(states_.first().largest_value[0])) {
+            return -infinity;
+        }
+        const Index d = net.dimension;
+        double log_scale = first_.compute(net, states_.first(), 0, tangents_[0].write(), true);
+        for (std::size_t k = 0; k < net.later.size(); ++k) {
+            const auto& layer = net.later[k];
+            const auto& state = states_.later(k);
+            if (log_scale == -infinity || std::isnan(state.largest_value[0])) {
+                return -infinity;
+            }
+            measure_terms(layer, tangents_[k], d, state.factor[0]);
+            dot_rows(layer.weight.read(), net.all(layer.width), tangents_[k].read(), d,
+                     padded(layer.inputs), tangents_[k + 1].write());
+            scale_columns(tangents_[k + 1].write(), d, state.factor[0], layer.width);
+            log_scale +=
+                bases_[k].rebase(tangents_[k + 1].corner(d, layer.units),
+                                 state.decay.head(0, layer.units), magnitude_.head(layer.units));
+        }
+        return log_scale == -infinity
+                   ? log_scale
+                   : log_scale + gram_.factor(tangents_.back().read(), output_width(net));
+    }
+
+    /// After a finite `value`.
+    void gradient(const packed_network<Scalar>& net, vector_ref out) {
+        const Index d = net.dimension;
+        const Index width = output_width(net);
+        gram_.whiten(tangents_.back().read(), width, scratch_.write());
+        cotangents_.corner(d + 1, width).setZero();
+        for (Index c = 0; c < d; ++c) { // g^-1 T
+            for (Index j = c; j < d; ++j) {
+                cotangents_.corner(d, width).row(c) +=
+                    gram_.whitening(j, c) * scratch_.head(j, width).transpose();
+            }
+        }
+        for (std::size_t k = net.later.size(); k-- > 0;) {
+            const auto& layer = net.later[k];
+            const auto& state = states_.later(k);
+            pull_values(state, tangents_[k + 1], d, layer.width);
+            bases_[k].pull_back(cotangents_.corner(d, layer.units),
+                                scratch_.corner(d, layer.units));
+            scale_columns(cotangents_.write(), d, state.factor[0], layer.width);
+            combine_rows(layer.weight.read(), net.all(layer.units), cotangents_.read(), d + 1,
+                         padded(layer.inputs), scratch_.write());
+            cotangents_.corner(d + 1, padded(layer.inputs)) =
+                scratch_.corner(d + 1, padded(layer.inputs));
+        }
+        pull_values(states_.first(), tangents_[0], d, net.first.width);
+        first_.gradient(net, cotangents_[d], out);
+    }
+
+private:
+    static Index output_width(const packed_network<Scalar>& net) {
+        return net.later.empty() ? net.first.width : net.later.back().width;
+    }
+
+    // The total size of the terms in each unit's sums.
+    void measure_terms(const packed_layer<Scalar>& layer, const padded_rows<Scalar>& tangents,
+                       Index d, const double* factors) {
+        auto sizes = sizes_.head(layer.inputs);
+        sizes.setZero();
+        for (Index c = 0; c < d; ++c) {
+            sizes = sizes.cwiseMax(tangents.head(c, layer.inputs).cwiseAbs());
+        }
+        for (Index i = 0; i < layer.units; ++i) {
+            magnitude_[i] =
+                std::abs(factors[i]) * layer.weight.head(i, layer.inputs).cwiseAbs().dot(sizes);
+        }
+    }
+
+    // Takes row d through the activation. The tangents' rows go through their basis instead.
+    void pull_values(const layer_state<Scalar>& state, const padded_rows<Scalar>& tangents, Index d,
+                     Index width) {
+        scale_columns(cotangents_.write().from(d), 1, state.slope[0], width);
+        pull_through_activation(cotangents_.write(), tangents.read(), d, ones_[0], state.bend[0],
+                                width);
+    }
+
+    unit_states<Scalar> states_;
+    first_tangents first_;
+    std::vector<padded_rows<Scalar>> tangents_; // after each layer
+    std::vector<tangent_basis> bases_;          // of each layer but the first
+    gram_factor<Scalar> gram_;
+    vector sizes_;
+    vector magnitude_;
+    padded_rows<Scalar> cotangents_; // row d is the derivative by the units' values
+    padded_rows<Scalar> scratch_;
+    padded_rows<Scalar> ones_;
+};
+
+} // namespace jeffreys::detail

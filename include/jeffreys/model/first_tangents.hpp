@@ -1,0 +1,80 @@
+#pragma once
+
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/model/combine_rows.hpp>
+#include <jeffreys/model/packed_network.hpp>
+#include <jeffreys/model/padded_rows.hpp>
+#include <jeffreys/model/tangent_basis.hpp>
+#include <jeffreys/model/unit_states.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace jeffreys::detail {
+
+/// The two ends of a pass, in double: the tangents after the first layer, and the gradient from it.
+class first_tangents {
+public:
+    first_tangents(Index dimension, Index units)
+        : basis_(dimension, units), tangents_(dimension, units), magnitude_(units), row_(1, units),
+          gradient_(1, dimension) {}
+
+    /// Writes tangents that span the first layer's image and returns the log volume taken out of
+    /// them, or -inf. They get a new basis if `always`, or if few units are unsaturated.
+    template <real Scalar>
+    double compute(const packed_network<Scalar>& net, const layer_state<double>& state, Index p,
+                   row_span<Scalar> out, bool always = false) {
+        const Index d = net.dimension;
+        const Index units = net.first.units;
+        const bool rebased = always || saturated(state.slope[p], units, d);
+        const double* const scales = rebased ? state.factor[p] : state.slope[p];
+        for (Index c = 0; c < d; ++c) {
+            const double* const from = net.tangents[c];
+            double* const to = tangents_[c];
+            for (Index i = 0; i < net.first.width; i += lanes<double>) {
+                store(to + i, load<double>(from + i) * load<double>(scales + i));
+            }
+        }
+        double log_scale = net.log_scale;
+        if (rebased) {
+            magnitude_.setZero();
+            for (Index c = 0; c < d; ++c) {
+                magnitude_ += tangents_.head(c, units).cwiseAbs();
+            }
+            log_scale +=
+                basis_.rebase(tangents_.corner(d, units), state.decay.head(p, units), magnitude_);
+        }
+        for (Index c = 0; c < d; ++c) {
+            convert(tangents_[c], net.first.width, out[c]);
+        }
+        return log_scale;
+    }
+
+    /// From the derivative by the first layer's inputs to the activation.
+    template <real Scalar>
+    void gradient(const packed_network<Scalar>& net, const Scalar* by_unit, vector_ref out) {
+        convert(by_unit, net.first.width, row_[0]);
+        combine_rows(net.first.weight.read(), net.all(net.first.units), row_.read(), 1,
+                     padded(net.dimension), gradient_.write());
+        out = gradient_.head(0, net.dimension);
+    }
+
+private:
+    // Unless twice as many units as tangents, or all, have a fair slope, the plain product would
+    // be ill-conditioned.
+    static bool saturated(const double* slopes, Index units, Index dimension) {
+        Index fair = 0;
+        for (Index i = 0; i < units; ++i) {
+            fair += static_cast<Index>(std::abs(slopes[i]) > 0.01);
+        }
+        return fair < std::min(2 * dimension, units);
+    }
+
+    tangent_basis basis_;
+    padded_rows<double> tangents_;
+    vector magnitude_;
+    padded_rows<double> row_;
+    padded_rows<double> gradient_;
+};
+
+} // namespace jeffreys::detail

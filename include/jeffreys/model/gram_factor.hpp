@@ -1,0 +1,95 @@
+#pragma once
+
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/model/combine_rows.hpp>
+#include <jeffreys/model/dot_rows.hpp>
+#include <jeffreys/model/padded_rows.hpp>
+#include <jeffreys/model/simd.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <span>
+#include <vector>
+
+namespace jeffreys::detail {
+
+/// The Cholesky factor L of the Gram matrix g = T T' of some tangents, in double, and its inverse.
+template <real Scalar>
+class gram_factor {
+public:
+    explicit gram_factor(Index dimension)
+        : dimension_(dimension), half_(padded(dimension)), tableau_(dimension, 2 * half_),
+          whitening_(dimension, dimension), diagonal_(dimension), counting_(half_) {
+        std::iota(counting_.begin(), counting_.end(), Index{0});
+    }
+
+    /// Returns log det L, or -inf if g is not positive definite. Reads padded(dimension) rows.
+    double factor(row_span<const Scalar> tangents, Index width) {
+        for (Index j = 0; j < dimension_; j += 4) { // the upper triangle
+            dot_rows(tangents, std::span(counting_).subspan(j, 4), tangents,
+                     std::min(j + 4, dimension_), width, tableau_.write().from(0, j));
+        }
+        for (Index k = 0; k < dimension_; ++k) {
+            diagonal_[k] = tableau_[k][k];
+            std::fill_n(tableau_[k] + half_, half_, 0.0);
+            tableau_[k][half_ + k] = 1;
+        }
+        // Row operations take [g | 1] to D [L' | L^-1], with D the diagonal of L.
+        double log_volume = 0;
+        for (Index k = 0; k < dimension_; ++k) {
+            double* const row = tableau_[k];
+            if (!(row[k] > 0 && row[k] < infinity)) {
+                return -infinity;
+            }
+            log_volume += std::log(row[k]) / 2;
+            const double reciprocal = 1 / row[k];
+            for (Index j = k + 1; j < dimension_; ++j) {
+                const pack<double> share = broadcast(-row[j] * reciprocal);
+                double* const other = tableau_[j];
+                for (Index i = j - j % lanes<double>; i <= half_ + k; i += lanes<double>) {
+                    store(other + i, multiply_add<double>(share, load<double>(row + i),
+                                                          load<double>(other + i)));
+                }
+            }
+            const double scale = std::sqrt(reciprocal);
+            for (Index j = 0; j <= k; ++j) {
+                whitening_[k][j] = static_cast<Scalar>(scale * row[half_ + j]);
+            }
+        }
+        return log_volume;
+    }
+
+    double diagonal(Index k) const { return diagonal_[k]; }
+
+    /// Entry (k, k) of g^-1.
+    double inverse_diagonal(Index k) const {
+        double sum = 0;
+        for (Index j = k; j < dimension_; ++j) {
+            sum += static_cast<double>(whitening_[j][k]) * whitening_[j][k];
+        }
+        return sum;
+    }
+
+    /// Entry (j, k) of L^-1.
+    Scalar whitening(Index j, Index k) const { return whitening_[j][k]; }
+
+    /// out = L^-1 tangents: the change of coordinates that makes g the identity.
+    void whiten(row_span<const Scalar> tangents, Index width, row_span<Scalar> out) const {
+        for (Index end = dimension_; end > 0; end -= combine_tile_height) {
+            const Index first = std::max<Index>(end - combine_tile_height, 0);
+            combine_rows(tangents, std::span(counting_).first(end), whitening_.read().from(first),
+                         end - first, width, out.from(first));
+        }
+    }
+
+private:
+    Index dimension_;
+    Index half_;
+    padded_rows<double> tableau_;
+    padded_rows<Scalar> whitening_;
+    std::vector<double> diagonal_;
+    std::vector<Index> counting_;
+};
+
+} // namespace jeffreys::detail

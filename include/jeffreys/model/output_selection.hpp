@@ -1,0 +1,88 @@
+#pragma once
+
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/model/packed_network.hpp>
+#include <jeffreys/model/padded_rows.hpp>
+#include <jeffreys/model/simd.hpp>
+
+#include <algorithm>
+#include <limits>
+#include <span>
+#include <vector>
+
+namespace jeffreys::detail {
+
+/// Writes each unit's score, (slope * |row of weights|)^2, and returns their sum.
+template <real Scalar>
+double score_units(const packed_layer<Scalar>& layer, const Scalar* slopes, Scalar* scores) {
+    pack<Scalar> sum{};
+    for (Index i = 0; i < layer.width; i += lanes<Scalar>) {
+        const pack<Scalar> size = load<Scalar>(slopes + i) * load<Scalar>(layer.row_norms[0] + i);
+        store(scores + i, size * size);
+        sum += size * size;
+    }
+    return sum_of_lanes<Scalar>(sum);
+}
+
+/// The outputs that are not too saturated to matter, as a list padded to whole packs.
+template <real Scalar>
+class output_selection {
+public:
+    explicit output_selection(Index outputs)
+        : outputs_(outputs), units_(outputs + 2 * lanes<float>) {}
+
+    std::span<const Index> units() const { return std::span(units_).first(size_); }
+    Index size() const { return size_; }
+
+    /// The total score of the outputs that are left out.
+    double skipped() const { return skipped_; }
+
+    void clear() {
+        size_ = 0;
+        threshold_ = std::numeric_limits<Scalar>::infinity();
+    }
+
+    /// Appends outputs until `skipped()` is at most `allowance`. It may be called twice.
+    void extend(const Scalar* scores, double allowance) {
+        const Scalar listed = threshold_;
+        threshold_ = std::min(static_cast<Scalar>(allowance / 24), listed);
+        while ((skipped_ = total_below(scores)) > allowance) {
+            threshold_ /= 2;
+        }
+        const Scalar wanted = threshold_;
+        Index size = size_;
+        for (Index i = 0; i < outputs_; ++i) { // free of branches, which could not be predicted
+            units_[size] = i;
+            size +=
+                static_cast<Index>(scores[i] >= wanted) - static_cast<Index>(scores[i] >= listed);
+        }
+        for (size_ = padded(size); size < size_; ++size) {
+            units_[size] = outputs_;
+        }
+    }
+
+    /// Copies the listed outputs' entries, with zeros for the padding.
+    void gather(const Scalar* from, Scalar* to) const {
+        for (Index j = 0; j < size_; ++j) {
+            to[j] = units_[j] < outputs_ ? from[units_[j]] : 0;
+        }
+    }
+
+private:
+    double total_below(const Scalar* scores) const {
+        pack<Scalar> sum{};
+        for (Index i = 0; i < outputs_; i += lanes<Scalar>) {
+            const pack<Scalar> score = load<Scalar>(scores + i);
+            sum += score < threshold_ ? score : pack<Scalar>{};
+        }
+        return sum_of_lanes<Scalar>(sum);
+    }
+
+    Index outputs_;
+    std::vector<Index> units_;
+    Index size_ = 0;
+    Scalar threshold_ = 0;
+    double skipped_ = 0;
+};
+
+} // namespace jeffreys::detail

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/model/dot_rows.hpp>
+#include <jeffreys/model/packed_network.hpp>
+#include <jeffreys/model/padded_rows.hpp>
+#include <jeffreys/model/response.hpp>
+#include <jeffreys/model/simd.hpp>
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+namespace jeffreys::detail {
+
+/// The response of each unit of a layer, one point a row.
+template <real Scalar>
+struct layer_state {
+    layer_state(Index points, Index units)
+        : value(points, units), slope(value), bend(value), factor(value), decay(value),
+          largest_value(points) {}
+
+    void compute(const packed_layer<Scalar>& layer, std::span<const Index> units,
+                 row_span<const Scalar> inputs, Index points) {
+        dot_rows(layer.weight.read(), units, inputs, points, padded(layer.inputs), value.write());
+        for (Index p = 0; p < points; ++p) {
+            pack<Scalar> largest{};
+            pack<Scalar> overflow{}; // NaN once any input is not finite
+            for (Index i = 0; i < layer.width; i += lanes<Scalar>) {
+                const pack<Scalar> z = load<Scalar>(value[p] + i) + load<Scalar>(layer.bias[0] + i);
+                const response<Scalar> at = respond<Scalar>(layer.function, z);
+                store(value[p] + i, at.value);
+                store(slope[p] + i, at.slope);
+                store(bend[p] + i, at.bend);
+                store(factor[p] + i, at.factor);
+                store(decay[p] + i, at.decay);
+                const pack<Scalar> size = at.value < 0 ? -at.value : at.value;
+                largest = size > largest ? size : largest;
+                overflow += 0 * z;
+            }
+            largest_value[p] = largest_lane<Scalar>(largest) + sum_of_lanes<Scalar>(overflow);
+        }
+    }
+
+    padded_rows<Scalar> value;
+    padded_rows<Scalar> slope;
+    padded_rows<Scalar> bend;
+    padded_rows<Scalar> factor;
+    padded_rows<Scalar> decay;
+    std::vector<double> largest_value; ///< Of each point's values, in size; NaN after an overflow.
+};
+
+/// The plain forward pass of a few points, which share each trip through the weights.
+template <real Scalar>
+class unit_states {
+public:
+    unit_states(const packed_network<Scalar>& net, Index capacity)
+        : first_(capacity, net.first.units), points_(capacity, net.dimension),
+          rounded_(capacity, net.first.units) {
+        later_.reserve(net.later.size());
+        for (const auto& layer : net.later) {
+            later_.emplace_back(capacity, layer.units);
+        }
+    }
+
+    const layer_state<double>& first() const { return first_; }
+    const layer_state<Scalar>& later(std::size_t k) const { return later_[k]; }
+
+    void compute(const packed_network<Scalar>& net, const matrix_view& points) {
+        const Index count = points.rows();
+        points_.corner(count, net.dimension) = points;
+        first_.compute(net.first, net.all(net.first.width), points_.read(), count);
+        for (Index p = 0; p < count; ++p) {
+            convert(first_.value[p], net.first.width, rounded_[p]);
+        }
+        for (std::size_t k = 0; k < later_.size(); ++k) {
+            const auto inputs = k == 0 ? rounded_.read() : later_[k - 1].value.read();
+            later_[k].compute(net.later[k], net.all(net.later[k].width), inputs, count);
+        }
+    }
+
+private:
+    layer_state<double> first_;
+    std::vector<layer_state<Scalar>> later_;
+    padded_rows<double> points_;
+    padded_rows<Scalar> rounded_; // the first layer's values
+};
+
+/// One step of the chain rule, in place. `cotangents` holds the derivatives by d tangents and, in
+/// row d, by the values after an activation; on return, by those before it.
+template <real Scalar>
+void pull_through_activation(row_span<Scalar> cotangents, row_span<const Scalar> tangents, Index d,
+                             const Scalar* slopes, const Scalar* bends, Index width) {
+    for (Index i = 0; i < width; i += lanes<Scalar>) {
+        const pack<Scalar> slope = load<Scalar>(slopes + i);
+        pack<Scalar> leverage{}; // the derivative by the unit's log slope
+        for (Index c = 0; c < d; ++c) {
+            const pack<Scalar> cotangent = load<Scalar>(cotangents[c] + i);
+            leverage = multiply_add<Scalar>(cotangent, load<Scalar>(tangents[c] + i), leverage);
+            store(cotangents[c] + i, slope * cotangent);
+        }
+        store(cotangents[d] + i, multiply_add<Scalar>(load<Scalar>(bends + i), leverage,
+                                                      slope * load<Scalar>(cotangents[d] + i)));
+    }
+}
+
+} // namespace jeffreys::detail
