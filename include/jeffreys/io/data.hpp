@@ -123,13 +123,28 @@ public:
     Index width() const { return detail::product(examples_.shape()) / size(); }
     bool has_labels() const { return detail::find_labels(path_).has_value(); }
 
+    /// One for each example, from the file beside the examples'.
+    vector labels() const {
+        const auto found = detail::find_labels(path_);
+        if (!found) {
+            detail::refuse(path_.string(), " has no labels; put them beside it, in a file whose "
+                                           "name has 'labels' where its own has 'images'");
+        }
+        const detail::array_file file(*found);
+        const auto& shape = file.shape();
+        detail::require(!shape.empty() && shape[0] == size() && detail::product(shape) == size(),
+                        found->string(), " has the shape ", detail::shape_text(shape), ", but ",
+                        path_.string(), " has ", size(), " examples; give one label for each");
+        return file.read(0, size());
+    }
+
     /// The numbers of the rows that have this label, or of all rows.
     std::vector<Index> rows(std::optional<int> label = std::nullopt) const {
         std::vector<Index> chosen(static_cast<std::size_t>(size()));
         std::iota(chosen.begin(), chosen.end(), 0);
         if (label) {
-            const matrix labels = read_labels();
-            std::erase_if(chosen, [&](Index row) { return labels(row, 0) != *label; });
+            const vector all = labels();
+            std::erase_if(chosen, [&](Index row) { return all[row] != *label; });
         }
         return chosen;
     }
@@ -158,20 +173,6 @@ private:
 
     matrix read_block(Index first) const {
         return examples_.read(first, std::min(block(), size() - first));
-    }
-
-    matrix read_labels() const {
-        const auto found = detail::find_labels(path_);
-        if (!found) {
-            detail::refuse(path_.string(), " has no labels; put them beside it, in a file whose "
-                                           "name has 'labels' where its own has 'images'");
-        }
-        const detail::array_file labels(*found);
-        const auto& shape = labels.shape();
-        detail::require(!shape.empty() && shape[0] == size() && detail::product(shape) == size(),
-                        found->string(), " has the shape ", detail::shape_text(shape), ", but ",
-                        path_.string(), " has ", size(), " examples; give one label for each");
-        return labels.read(0, size());
     }
 
     std::filesystem::path path_;

@@ -4,6 +4,7 @@
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/model/activation.hpp>
 #include <jeffreys/model/dense_layer.hpp>
+#include <jeffreys/model/flush_denormals.hpp>
 #include <jeffreys/model/response.hpp>
 
 #include <algorithm>
@@ -19,6 +20,7 @@ template <executor Executor, std::invocable<Index, Index> Task>
 void for_unit_blocks(const Executor& runner, Index units, const Task& task) {
     const Index width = 16 * divide_up(units, 16 * 2 * divide_up(units, 256));
     runner.run(divide_up(units, width), [&](Index block, Index /*worker*/) {
+        const flush_denormals flushing; // saturated units and decaying moments make many
         task(block * width, std::min(width, units - block * width));
     });
 }
