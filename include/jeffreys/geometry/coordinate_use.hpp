@@ -1,0 +1,46 @@
+#pragma once
+
+#include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/error.hpp>
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/model/decode.hpp>
+#include <jeffreys/statistics/sample_blocks.hpp>
+
+#include <cmath>
+#include <vector>
+
+namespace jeffreys {
+
+struct coordinate_use {
+    vector spread; ///< the standard deviation of each coordinate
+    /// How far the output moves, in root mean square, when a coordinate is held at its mean.
+    vector effect;
+    std::vector<Index> unused; ///< the coordinates with under a twentieth of the largest effect
+};
+
+/// Which coordinates these codes use. The effects are those of up to 500 of them.
+template <decoder Decoder>
+coordinate_use measure_coordinate_use(const Decoder& map, const matrix_view& codes) {
+    detail::require(codes.rows() > 0, "the use of coordinates needs at least one code");
+    const vector mean = codes.colwise().mean();
+    const matrix points = detail::thin_samples(detail::borrowed_rows{codes}, 500);
+    const matrix outputs = decode(map, points);
+    coordinate_use use{vector(codes.cols()), vector(codes.cols()), {}};
+    for (Index i = 0; i < codes.cols(); ++i) {
+        matrix held = points;
+        held.col(i).setConstant(mean[i]);
+        const vector moves = (decode(map, held) - outputs).rowwise().squaredNorm();
+        const auto solved = moves.array().isFinite();
+        use.effect[i] =
+            std::sqrt(solved.select(moves, 0).sum() / static_cast<double>(solved.count()));
+        use.spread[i] = std::sqrt((codes.col(i).array() - mean[i]).square().mean());
+    }
+    for (Index i = 0; i < codes.cols(); ++i) {
+        if ((use.effect.array() > 20 * use.effect[i]).any()) {
+            use.unused.push_back(i);
+        }
+    }
+    return use;
+}
+
+} // namespace jeffreys

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <jeffreys/core/error.hpp>
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/geometry/widths.hpp>
+
+#include <algorithm>
+#include <iomanip>
+#include <string>
+
+namespace jeffreys {
+
+enum class manifold_shape { curve, hyperball, intermediate, hyper_ribbon };
+
+namespace detail {
+
+/// The first width over the d-th.
+inline double width_span(const manifold_widths& widths, Index dimension) {
+    require(dimension > 0 && widths.widths.size() > 0, "a shape needs at least one width");
+    const double last = widths.widths[std::min(dimension, widths.widths.size()) - 1];
+    return last > 0 ? widths.widths[0] / last : infinity;
+}
+
+} // namespace detail
+
+/// Judges the first `dimension` widths. A hyperball has a ratio under 1.5 and spans less than a
+/// factor of 10. A hyper-ribbon passes both marks, or spans a factor of 100.
+inline manifold_shape classify_shape(const manifold_widths& widths, Index dimension) {
+    const double span = detail::width_span(widths, dimension);
+    const bool steep = !widths.ratio || widths.ratio->value >= 1.5;
+    if (std::min(dimension, widths.widths.size()) == 1) {
+        return manifold_shape::curve;
+    }
+    if (span >= (steep ? 10 : 100)) {
+        return manifold_shape::hyper_ribbon;
+    }
+    return steep || span >= 10 ? manifold_shape::intermediate : manifold_shape::hyperball;
+}
+
+/// The judgement, with its grounds, in a sentence.
+inline std::string describe_shape(const manifold_widths& widths, Index dimension) {
+    const manifold_shape shape = classify_shape(widths, dimension);
+    if (shape == manifold_shape::curve) {
+        return "This manifold is a curve: it has one width, and so is neither a hyperball nor a "
+               "hyper-ribbon.";
+    }
+    if (!widths.ratio) {
+        return "These samples are flat: a width is 0, the limit of a hyper-ribbon.";
+    }
+    const char* name = shape == manifold_shape::hyperball ? "is a hyperball"
+                       : shape == manifold_shape::hyper_ribbon
+                           ? "is a hyper-ribbon"
+                           : "lies between a hyperball and a hyper-ribbon";
+    return detail::text(std::setprecision(3), "This manifold ", name, ": each width is ",
+                        widths.ratio->value, " times the next, and the first of ",
+                        std::min(dimension, widths.widths.size()), " is ",
+                        detail::width_span(widths, dimension), " times the last.");
+}
+
+} // namespace jeffreys

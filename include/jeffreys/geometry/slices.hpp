@@ -1,0 +1,183 @@
+#pragma once
+
+// Widths that bending cannot hide (Hayden, Alemi, Ginsparg and Sethna): join the two furthest
+// points, sample a slab across that line, and repeat inside it.
+
+#include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/error.hpp>
+#include <jeffreys/core/executors.hpp>
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/geometry/slab_volume.hpp>
+#include <jeffreys/model/decode.hpp>
+#include <jeffreys/sampling/posterior.hpp>
+#include <jeffreys/sampling/sampler.hpp>
+#include <jeffreys/sampling/stretch_move.hpp>
+#include <jeffreys/statistics/sample_blocks.hpp>
+#include <jeffreys/statistics/subspace.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <vector>
+
+namespace jeffreys {
+
+enum class slice_cut { midpoint, densest };
+
+struct slice_options {
+    Index count = 0;        ///< of slices; 0 asks for as many as the decoder has inputs
+    double thickness = 0.1; ///< of each slab, as a share of the width that it cuts
+    slice_cut cut = slice_cut::midpoint;
+    Index steps = 500;   ///< of the stretch move in each slab, after a quarter as many of warm-up
+    Index points = 1000; ///< kept of each section
+    std::uint64_t seed = 0;
+};
+
+/// The part of the manifold inside all earlier slabs, and the next cut across it.
+struct slice {
+    matrix points;    ///< samples of this section, as codes
+    vector direction; ///< between its two furthest outputs, perpendicular to the earlier ones
+    double width = 0; ///< their distance along it
+    double cut = 0;   ///< the next slab's centre, as direction . output
+};
+
+namespace detail {
+
+/// The difference of the two rows that are furthest apart.
+inline vector longest_chord(matrix rows) {
+    rows.rowwise() -= rows.colwise().mean().eval();
+    const vector radii = rows.rowwise().norm();
+    const std::vector<Index> order = descending_order(radii);
+    vector chord = vector::Zero(rows.cols());
+    double longest = 0;
+    for (auto a = order.begin(); a != order.end(); ++a) {
+        for (auto b = a + 1; b != order.end() && radii[*a] + radii[*b] > longest; ++b) {
+            if (const double length = (rows.row(*a) - rows.row(*b)).norm(); length > longest) {
+                longest = length;
+                chord = (rows.row(*a) - rows.row(*b)).transpose();
+            }
+        }
+    }
+    return chord;
+}
+
+/// The centre of the window that holds the most offsets.
+inline double densest_centre(vector offsets, double window) {
+    std::sort(offsets.begin(), offsets.end());
+    Index most = -1;
+    double centre = 0;
+    for (Index first = 0, last = 0; last < offsets.size(); ++last) {
+        while (offsets[last] - offsets[first] > window) {
+            ++first;
+        }
+        if (last - first > most) {
+            most = last - first;
+            centre = (offsets[first] + offsets[last]) / 2;
+        }
+    }
+    return centre;
+}
+
+inline slice measure_section(const matrix& points, matrix outputs, const std::vector<slab>& earlier,
+                             const slice_options& options) {
+    for (const slab& across : earlier) {
+        for (auto row : outputs.rowwise()) {
+            row -= row.dot(across.direction) * across.direction.transpose();
+        }
+    }
+    const vector chord = longest_chord(outputs);
+    slice section{points, chord.normalized(), chord.norm()};
+    const vector offsets = outputs.lazyProduct(section.direction);
+    section.cut = options.cut == slice_cut::midpoint
+                      ? (offsets.minCoeff() + offsets.maxCoeff()) / 2
+                      : densest_centre(offsets, options.thickness * section.width);
+    return section;
+}
+
+/// Picks different points inside `next` to start from, and thickens it if it holds too few.
+inline matrix start_in_slab(const matrix& points, const matrix& outputs, slab& next,
+                            Index walkers) {
+    vector distances(points.rows());
+    for (Index i = 0; i < points.rows(); ++i) {
+        distances[i] = next.distance(outputs.row(i).transpose());
+    }
+    std::vector<Index> inside;
+    for (const Index i : descending_order(-distances)) {
+        if (std::ssize(inside) >= walkers && distances[i] > next.thickness / 2) {
+            break;
+        }
+        if (inside.empty() || points.row(i) != points.row(inside.back())) {
+            inside.push_back(i);
+        }
+    }
+    require(std::ssize(inside) >= walkers, "a slice needs ", walkers,
+            " different samples to start from, and has ", inside.size(),
+            "; give more samples, or more steps");
+    next.thickness = std::max(next.thickness, 2 * distances[inside.back()]);
+    matrix start(walkers, points.cols());
+    for (Index i = 0; i < walkers; ++i) {
+        start.row(i) = points.row(inside.begin()[i * std::ssize(inside) / walkers]);
+    }
+    return start;
+}
+
+} // namespace detail
+
+/// The sequence of perpendicular slices of a manifold, from samples of its Jeffreys density.
+template <decoder Decoder, region Region, sample_source Source, executor Executor = serial_executor,
+          progress_callback Progress = no_progress>
+std::vector<slice> slice_manifold(const Decoder& map, const Region& area, const Source& samples,
+                                  const slice_options& options = {}, const Executor& runner = {},
+                                  Progress&& progress = {}) {
+    const Index dimension = map.input_size();
+    const Index count = options.count == 0 ? dimension : options.count;
+    const Index walkers = std::max<Index>(4 * dimension, 24);
+    detail::require_inputs(map, samples.dimension());
+    detail::require(count > 0 && count <= dimension, count, " slices were asked for; give 1 to ",
+                    dimension);
+    detail::require(options.thickness > 0 && options.thickness <= 1, "the slab's thickness is ",
+                    options.thickness, " of the width; give a share above 0 and at most 1");
+    detail::require(options.steps > 0 && options.points > 0 && detail::sample_count(samples) > 1,
+                    "slices need samples, and positive numbers of steps and points");
+
+    const Index kept = std::max(options.points, 4 * walkers);
+    matrix points;
+    matrix outputs; // point by point, as in the slab's density, so that both agree on who is inside
+    const auto adopt = [&](const matrix& drawn) {
+        points = drawn;
+        outputs.resize(points.rows(), map.output_size());
+        runner.run(points.rows(), [&](Index i, Index /*worker*/) {
+            outputs.row(i) = map.output(points.row(i).transpose()).transpose();
+        });
+    };
+    adopt(detail::thin_samples(samples, kept));
+
+    std::vector<slice> slices;
+    std::vector<detail::slab> slabs;
+    for (std::uint64_t seed = options.seed << 16U;;) {
+        slices.push_back(detail::measure_section(points, outputs, slabs, options));
+        progress(std::ssize(slices), count);
+        if (std::ssize(slices) == count) {
+            return slices;
+        }
+        const double wanted = options.thickness * slices.back().width;
+        slabs.push_back({slices.back().direction, slices.back().cut, infinity});
+        // A slab too thin to hold the walkers is closed in on by stages.
+        for (int stage = 0; slabs.back().thickness > wanted; ++stage) {
+            detail::require(stage < 50, "slice ", slices.size(),
+                            " finds no manifold in its slab; "
+                            "cut at the densest section, or give a thicker slab");
+            slabs.back().thickness = wanted;
+            const matrix start = detail::start_in_slab(points, outputs, slabs.back(), walkers);
+            auto inside =
+                sampler(posterior(area, detail::slab_volume(map, slabs)), stretch_move{},
+                        sampler_options{.seed = seed++, .failures = on_failure::reject}, runner);
+            const Index thin = std::clamp<Index>(options.steps * walkers / kept, 1, options.steps);
+            adopt(detail::thin_samples(
+                inside.run(start,
+                           {.warmup = options.steps / 4, .steps = options.steps, .thin = thin}),
+                kept));
+        }
+    }
+}
+
+} // namespace jeffreys
