@@ -53,10 +53,8 @@ scaled_tangents tangents_at(const network<Scalar>& map, const vector_view& point
             return {{}, point.hasNaN() ? not_a_number : -infinity};
         }
         // Each unit's slope is factor * exp(-decay).
-        const vector factor =
-            map_response(layer.function, z, [](const auto& at) { return at.factor; });
-        const vector decay =
-            map_response(layer.function, z, [](const auto& at) { return at.decay; });
+        const vector factor = map_response(layer.function, z, &response<double>::factor);
+        const vector decay = map_response(layer.function, z, &response<double>::decay);
         const vector sizes = tangents.cwiseAbs().colwise().maxCoeff();
         const vector magnitude =
             weight.cwiseAbs().lazyProduct(sizes).cwiseProduct(factor.cwiseAbs());

@@ -23,12 +23,12 @@ template <std::same_as<double> Scalar>
 class careful_volume {
 public:
     explicit careful_volume(const packed_network<Scalar>& net)
-        : states_(net, 1), first_(net.dimension, net.first.units), gram_(net.dimension),
+        : states_(net, 1), first_(net.dimension, net.first.units), gram_(net.dimension, net.widest),
           sizes_(net.widest), magnitude_(net.widest), cotangents_(net.dimension + 1, net.widest),
           scratch_(cotangents_), ones_(1, net.widest) {
-        tangents_.emplace_back(padded(net.dimension), net.first.units);
+        tangents_.emplace_back(net.dimension, net.first.units);
         for (const auto& layer : net.later) {
-            tangents_.emplace_back(padded(net.dimension), layer.units);
+            tangents_.emplace_back(net.dimension, layer.units);
             bases_.emplace_back(net.dimension, layer.units);
         }
         ones_.corner(1, net.widest).setOnes();
@@ -72,16 +72,14 @@ public:
         cotangents_.corner(d + 1, width).setZero();
         for (Index c = 0; c < d; ++c) { // g^-1 T
             for (Index j = c; j < d; ++j) {
-                cotangents_.corner(d, width).row(c) +=
-                    gram_.whitening(j, c) * scratch_.head(j, width).transpose();
+                add_multiple(gram_.whitening(j, c), scratch_[j], width, cotangents_[c]);
             }
         }
         for (std::size_t k = net.later.size(); k-- > 0;) {
             const auto& layer = net.later[k];
             const auto& state = states_.later(k);
             pull_values(state, tangents_[k + 1], d, layer.width);
-            bases_[k].pull_back(cotangents_.corner(d, layer.units),
-                                scratch_.corner(d, layer.units));
+            bases_[k].pull_back(cotangents_.write(), scratch_.write());
             scale_columns(cotangents_.write(), d, state.factor[0], layer.width);
             combine_rows(layer.weight.read(), net.all(layer.units), cotangents_.read(), d + 1,
                          padded(layer.inputs), scratch_.write());

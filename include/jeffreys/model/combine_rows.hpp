@@ -26,7 +26,7 @@ template <int Width, int Height, real Scalar>
     for (int c = 0; c < Height; ++c) {
 #pragma GCC unroll 4
         for (Index v = 0; v < Width; ++v) {
-            sums[c][v] = add ? load<Scalar>(out[c] + v * lanes<Scalar>) : pack<Scalar>{};
+            sums[c][v] = add ? load(out[c] + v * lanes<Scalar>) : pack<Scalar>{};
         }
     }
     Index j = 0;
@@ -36,7 +36,7 @@ template <int Width, int Height, real Scalar>
         std::array<pack<Scalar>, Width> w;
 #pragma GCC unroll 4
         for (Index v = 0; v < Width; ++v) {
-            w[v] = in_register<Scalar>(load<Scalar>(row + v * lanes<Scalar>));
+            w[v] = in_register<Scalar>(load(row + v * lanes<Scalar>));
         }
 #pragma GCC unroll 4
         for (int c = 0; c < Height; ++c) {

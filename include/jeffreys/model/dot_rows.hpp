@@ -61,10 +61,10 @@ template <real Scalar>
     std::memcpy(out, &totals, sizeof totals);
 }
 
-template <int Height, real Scalar, real Stored>
+template <int Height, real Scalar>
 [[gnu::always_inline]] inline void
-dot_tile(const std::array<const Stored*, 4>& weights, row_span<const Stored> inputs, Index length,
-         const Stored* upcoming, row_span<Scalar> out, bool add) {
+dot_tile(const std::array<const Scalar*, 4>& weights, row_span<const Scalar> inputs, Index length,
+         const Scalar* upcoming, row_span<Scalar> out, bool add) {
     std::array<std::array<pack<Scalar>, 4>, Height> sums{};
     Index k = 0;
     do {
@@ -72,11 +72,11 @@ dot_tile(const std::array<const Stored*, 4>& weights, row_span<const Stored> inp
         std::array<pack<Scalar>, Height> x;
 #pragma GCC unroll 8
         for (int c = 0; c < Height; ++c) {
-            x[c] = in_register<Scalar>(load<Scalar>(inputs[c] + k));
+            x[c] = in_register<Scalar>(load(inputs[c] + k));
         }
 #pragma GCC unroll 4
         for (int r = 0; r < 4; ++r) {
-            const pack<Scalar> w = in_register<Scalar>(load<Scalar>(weights[r] + k));
+            const pack<Scalar> w = in_register<Scalar>(load(weights[r] + k));
 #pragma GCC unroll 8
             for (int c = 0; c < Height; ++c) {
                 sums[c][r] = multiply_add<Scalar>(w, x[c], sums[c][r]);
@@ -90,14 +90,14 @@ dot_tile(const std::array<const Stored*, 4>& weights, row_span<const Stored> inp
     }
 }
 
-/// out[c][j] = weights[units[j]] . inputs[c] for c < count, over `length` entries and summed in
-/// Scalar. `units` come in fours. No sum depends on `count` or on its place in the result.
-template <real Scalar, real Stored>
-[[gnu::noinline]] void dot_rows(row_span<const Stored> weights, std::span<const Index> units,
-                                row_span<const Stored> inputs, Index count, Index length,
+/// out[c][j] = weights[units[j]] . inputs[c] for c < count, over `length` entries.
+/// `units` come in fours. No sum depends on `count` or on its place in the result.
+template <real Scalar>
+[[gnu::noinline]] void dot_rows(row_span<const Scalar> weights, std::span<const Index> units,
+                                row_span<const Scalar> inputs, Index count, Index length,
                                 row_span<Scalar> out) {
     constexpr Index longest_piece =
-        2048 / sizeof(Stored); // the inputs' pieces stay in the L1 cache
+        4096 / sizeof(Scalar); // the inputs' pieces stay in the L1 cache
     const Index piece = padded(divide_up(length, divide_up(length, longest_piece)));
     const Index size = std::ssize(units);
     for (Index start = 0; start < length; start += piece) {
@@ -108,9 +108,9 @@ template <real Scalar, real Stored>
                                   part[units[j + 3]]};
             Index next = j + 4; // each tile prefetches one of the rows to come
             for_each_tile<dot_tile_height>(count, [&](Index c, auto height) {
-                const Stored* upcoming = part[units[std::min({next++, j + 7, size - 1})]];
-                dot_tile<height, Scalar, Stored>(rows, inputs.from(c, start), part_length, upcoming,
-                                                 out.from(c, j), start > 0);
+                const Scalar* upcoming = part[units[std::min({next++, j + 7, size - 1})]];
+                dot_tile<height, Scalar>(rows, inputs.from(c, start), part_length, upcoming,
+                                         out.from(c, j), start > 0);
             });
         }
     }

@@ -32,7 +32,7 @@ public:
             const double* const from = net.tangents[c];
             double* const to = tangents_[c];
             for (Index i = 0; i < net.first.width; i += lanes<double>) {
-                store(to + i, load<double>(from + i) * load<double>(scales + i));
+                store(to + i, load(from + i) * load(scales + i));
             }
         }
         double log_scale = net.log_scale;

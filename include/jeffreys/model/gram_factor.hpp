@@ -18,16 +18,20 @@ namespace jeffreys::detail {
 template <real Scalar>
 class gram_factor {
 public:
-    explicit gram_factor(Index dimension)
-        : dimension_(dimension), half_(padded(dimension)), tableau_(dimension, 2 * half_),
-          whitening_(dimension, dimension), diagonal_(dimension), counting_(half_) {
+    gram_factor(Index dimension, Index widest)
+        : dimension_(dimension), half_(padded(dimension)), widened_(half_, widest),
+          tableau_(dimension, 2 * half_), whitening_(dimension, dimension), diagonal_(dimension),
+          counting_(half_) {
         std::iota(counting_.begin(), counting_.end(), Index{0});
     }
 
-    /// Returns log det L, or -inf if g is not positive definite. Reads padded(dimension) rows.
+    /// Returns log det L, or -inf if g is not positive definite.
     double factor(row_span<const Scalar> tangents, Index width) {
+        for (Index c = 0; c < dimension_; ++c) {
+            convert(tangents[c], width, widened_[c]);
+        }
         for (Index j = 0; j < dimension_; j += 4) { // the upper triangle
-            dot_rows(tangents, std::span(counting_).subspan(j, 4), tangents,
+            dot_rows(widened_.read(), std::span(counting_).subspan(j, 4), widened_.read(),
                      std::min(j + 4, dimension_), width, tableau_.write().from(0, j));
         }
         for (Index k = 0; k < dimension_; ++k) {
@@ -48,8 +52,7 @@ public:
                 const pack<double> share = broadcast(-row[j] * reciprocal);
                 double* const other = tableau_[j];
                 for (Index i = j - j % lanes<double>; i <= half_ + k; i += lanes<double>) {
-                    store(other + i, multiply_add<double>(share, load<double>(row + i),
-                                                          load<double>(other + i)));
+                    store(other + i, multiply_add<double>(share, load(row + i), load(other + i)));
                 }
             }
             const double scale = std::sqrt(reciprocal);
@@ -86,6 +89,7 @@ public:
 private:
     Index dimension_;
     Index half_;
+    padded_rows<double> widened_;
     padded_rows<double> tableau_;
     padded_rows<Scalar> whitening_;
     std::vector<double> diagonal_;

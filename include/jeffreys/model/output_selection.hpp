@@ -6,6 +6,7 @@
 #include <jeffreys/model/simd.hpp>
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 #include <span>
 #include <vector>
@@ -17,7 +18,7 @@ template <real Scalar>
 double score_units(const packed_layer<Scalar>& layer, const Scalar* slopes, Scalar* scores) {
     pack<Scalar> sum{};
     for (Index i = 0; i < layer.width; i += lanes<Scalar>) {
-        const pack<Scalar> size = load<Scalar>(slopes + i) * load<Scalar>(layer.row_norms[0] + i);
+        const pack<Scalar> size = load(slopes + i) * load(layer.row_norms[0] + i);
         store(scores + i, size * size);
         sum += size * size;
     }
@@ -29,7 +30,7 @@ template <real Scalar>
 class output_selection {
 public:
     explicit output_selection(Index outputs)
-        : outputs_(outputs), units_(outputs + 2 * lanes<float>) {}
+        : outputs_(outputs), units_(outputs + 2 * lanes<float>), joins_(padded(outputs)) {}
 
     std::span<const Index> units() const { return std::span(units_).first(size_); }
     Index size() const { return size_; }
@@ -49,22 +50,27 @@ public:
         while ((skipped_ = total_below(scores)) > allowance) {
             threshold_ /= 2;
         }
-        const Scalar wanted = threshold_;
+        for (Index i = 0; i < outputs_; i += lanes<Scalar>) {
+            const pack<Scalar> score = load(scores + i);
+            const auto joins = -((score >= threshold_) & (score < listed));
+            std::memcpy(&joins_[i], &joins, sizeof joins);
+        }
         Index size = size_;
-        for (Index i = 0; i < outputs_; ++i) { // free of branches, which could not be predicted
+        const Index outputs = outputs_;
+#pragma GCC unroll 4
+        for (Index i = 0; i < outputs; ++i) { // free of branches, which could not be predicted
             units_[size] = i;
-            size +=
-                static_cast<Index>(scores[i] >= wanted) - static_cast<Index>(scores[i] >= listed);
+            size += static_cast<Index>(joins_[i]);
         }
         for (size_ = padded(size); size < size_; ++size) {
             units_[size] = outputs_;
         }
     }
 
-    /// Copies the listed outputs' entries, with zeros for the padding.
+    /// Copies the listed outputs' entries.
     void gather(const Scalar* from, Scalar* to) const {
         for (Index j = 0; j < size_; ++j) {
-            to[j] = units_[j] < outputs_ ? from[units_[j]] : 0;
+            to[j] = from[units_[j]];
         }
     }
 
@@ -72,7 +78,7 @@ private:
     double total_below(const Scalar* scores) const {
         pack<Scalar> sum{};
         for (Index i = 0; i < outputs_; i += lanes<Scalar>) {
-            const pack<Scalar> score = load<Scalar>(scores + i);
+            const pack<Scalar> score = load(scores + i);
             sum += score < threshold_ ? score : pack<Scalar>{};
         }
         return sum_of_lanes<Scalar>(sum);
@@ -80,6 +86,7 @@ private:
 
     Index outputs_;
     std::vector<Index> units_;
+    std::vector<word<Scalar>> joins_;
     Index size_ = 0;
     Scalar threshold_ = 0;
     double skipped_ = 0;

@@ -3,7 +3,6 @@
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/model/simd.hpp>
 
-#include <cstring>
 #include <type_traits>
 
 namespace jeffreys::detail {
@@ -51,11 +50,11 @@ private:
 
 /// Copies a padded row into another precision.
 template <real From, real To>
-void convert(const From* from, Index width, To* to) {
-    for (Index i = 0; i < width; i += lanes<double>) {
-        const auto values = __builtin_convertvector(load<double>(from + i),
-                                                    typename simd_type<To, lanes<double>>::type);
-        std::memcpy(to + i, &values, sizeof values);
+void convert(const From* __restrict from, Index width, To* __restrict to) {
+    for (Index i = 0; i < width; i += lanes<float>) {
+        for (int lane = 0; lane < lanes<float>; ++lane) {
+            to[i + lane] = static_cast<To>(from[i + lane]);
+        }
     }
 }
 
@@ -63,29 +62,19 @@ void convert(const From* from, Index width, To* to) {
 template <real Scalar>
 void scale_columns(row_span<Scalar> rows, Index count, const Scalar* scales, Index width) {
     for (Index i = 0; i < width; i += lanes<Scalar>) {
-        const pack<Scalar> scale = load<Scalar>(scales + i);
+        const pack<Scalar> scale = load(scales + i);
         for (Index c = 0; c < count; ++c) {
-            store(rows[c] + i, scale * load<Scalar>(rows[c] + i));
+            store(rows[c] + i, scale * load(rows[c] + i));
         }
     }
 }
 
+/// to += share * from.
 template <real Scalar>
-double sum_of_lanes(pack<Scalar> values) {
-    double sum = 0;
-    for (int lane = 0; lane < lanes<Scalar>; ++lane) {
-        sum += values[lane];
+void add_multiple(Scalar share, const Scalar* from, Index width, Scalar* to) {
+    for (Index i = 0; i < width; i += lanes<Scalar>) {
+        store(to + i, multiply_add<Scalar>(broadcast(share), load(from + i), load(to + i)));
     }
-    return sum;
-}
-
-template <real Scalar>
-Scalar largest_lane(pack<Scalar> values) {
-    Scalar largest = values[0];
-    for (int lane = 1; lane < lanes<Scalar>; ++lane) {
-        largest = values[lane] > largest ? values[lane] : largest;
-    }
-    return largest;
 }
 
 /// The sum of the squares of a block.
@@ -95,7 +84,7 @@ double squared_norm(row_span<const Scalar> rows, Index count, Index width) {
     for (Index c = 0; c < count; ++c) {
         pack<Scalar> sum{};
         for (Index i = 0; i < width; i += lanes<Scalar>) {
-            const pack<Scalar> entry = load<Scalar>(rows[c] + i);
+            const pack<Scalar> entry = load(rows[c] + i);
             sum = multiply_add<Scalar>(entry, entry, sum);
         }
         total += sum;

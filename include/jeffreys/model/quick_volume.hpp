@@ -29,14 +29,14 @@ public:
     quick_volume(const packed_network<Scalar>& net, double skip_tolerance)
         : skip_tolerance_(skip_tolerance), states_(net, group_size),
           first_(net.dimension, net.first.units),
-          outputs_(net.later.empty() ? 0 : net.later.back().units), gram_(net.dimension),
-          first_sizes_(net.dimension), scores_(1, net.widest),
-          gathered_(2, net.widest + lanes<float>),
+          outputs_(net.later.empty() ? 0 : net.later.back().units),
+          gram_(net.dimension, net.widest + lanes<float>), first_sizes_(net.dimension),
+          scores_(1, net.widest), gathered_(2, net.widest + lanes<float>),
           whitened_(net.dimension + 1, net.widest + lanes<float>),
           cotangents_{whitened_, whitened_} {
         tangents_.emplace_back(net.dimension, net.first.units);
         for (const auto& layer : net.later) {
-            tangents_.emplace_back(padded(net.dimension), layer.width + lanes<float>);
+            tangents_.emplace_back(net.dimension, layer.width + lanes<float>);
         }
     }
 

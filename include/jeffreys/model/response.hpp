@@ -5,6 +5,7 @@
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/model/activation.hpp>
 #include <jeffreys/model/simd.hpp>
+#include <jeffreys/model/simd_math.hpp>
 
 #include <algorithm>
 #include <array>
@@ -52,7 +53,7 @@ response<Scalar> respond_gelu(pack<Scalar> z) {
         out.bend[lane] = static_cast<Scalar>(x > 30 ? 0 : (2 - x * x) * (x < 0 ? peak : density));
     }
     out.slope = out.factor == 0
-                    ? off_zero<Scalar>(out.factor) * exp_of_negative<Scalar>(-out.decay).value
+                    ? off_zero<Scalar>(out.factor) * exponential_of<Scalar>(-out.decay).value
                     : out.slope;
     out.factor = off_zero<Scalar>(out.factor);
     out.bend /= out.factor;
@@ -60,7 +61,7 @@ response<Scalar> respond_gelu(pack<Scalar> z) {
 }
 
 template <real Scalar>
-response<Scalar> respond(const activation& function, pack<Scalar> z) {
+[[gnu::always_inline]] inline response<Scalar> respond(const activation& function, pack<Scalar> z) {
     using enum activation::kind;
     const pack<Scalar> zero{};
     const pack<Scalar> one = broadcast<Scalar>(1);
@@ -78,8 +79,8 @@ response<Scalar> respond(const activation& function, pack<Scalar> z) {
     }
 
     const pack<Scalar> size =
-        (negative ? -z : z) * static_cast<Scalar>(function.type == tanh ? 2 : 1);
-    const auto [e, e_minus_one] = exp_of_negative<Scalar>(-size);
+        absolute<Scalar>(z) * static_cast<Scalar>(function.type == tanh ? 2 : 1);
+    const auto [e, e_minus_one] = exponential_of<Scalar>(-size);
     const pack<Scalar> large = 1 / (1 + e); // sigmoid(size)
     const pack<Scalar> small = e * large;
     const pack<Scalar> half_tanh = (negative ? e_minus_one : -e_minus_one) * large;
@@ -108,40 +109,51 @@ response<Scalar> respond(const activation& function, pack<Scalar> z) {
     }
 }
 
-/// One part of the response, `part(response)`, at each entry of an Eigen array or matrix.
+/// Replaces each of `count` inputs by one part of the response to it.
+template <real Scalar>
+void replace_by_response(const activation& function, pack<Scalar> response<Scalar>::* part,
+                         Scalar* data, Index count) {
+    for (Index i = 0; i < count; i += lanes<Scalar>) {
+        const Index size = std::min<Index>(lanes<Scalar>, count - i);
+        std::array<Scalar, lanes<Scalar>> rest{};
+        Scalar* const place = size == lanes<Scalar> ? data + i : rest.data();
+        if (size < lanes<Scalar>) {
+            std::copy_n(data + i, size, place);
+        }
+        store(place, respond<Scalar>(function, load(place)).*part);
+        if (size < lanes<Scalar>) {
+            std::copy_n(place, size, data + i);
+        }
+    }
+}
+
+/// One part of the response, at each entry of an Eigen array or matrix.
 template <class Derived, class Part>
 typename Derived::PlainObject map_response(const activation& function,
                                            const Eigen::DenseBase<Derived>& inputs, Part part) {
-    using scalar = typename Derived::Scalar;
     typename Derived::PlainObject result = inputs.derived();
-    scalar* const data = result.data();
-    const Index whole = result.size() - result.size() % lanes<scalar>;
-    for (Index i = 0; i < whole; i += lanes<scalar>) {
-        store(data + i, part(respond<scalar>(function, load<scalar>(data + i))));
-    }
-    std::array<scalar, lanes<scalar>> rest{};
-    std::copy(data + whole, data + result.size(), rest.begin());
-    store(rest.data(), part(respond<scalar>(function, load<scalar>(rest.data()))));
-    std::copy_n(rest.begin(), result.size() - whole, data + whole);
+    replace_by_response(function, part, result.data(), result.size());
     return result;
 }
 
 template <class Derived>
 typename Derived::PlainObject activate(const activation& function,
                                        const Eigen::DenseBase<Derived>& inputs) {
-    return map_response(function, inputs, [](const auto& at) { return at.value; });
+    return map_response(function, inputs, &response<typename Derived::Scalar>::value);
 }
 
 template <class Derived>
 typename Derived::PlainObject first_derivative(const activation& function,
                                                const Eigen::DenseBase<Derived>& inputs) {
-    return map_response(function, inputs, [](const auto& at) { return at.slope; });
+    return map_response(function, inputs, &response<typename Derived::Scalar>::slope);
 }
 
 template <class Derived>
 typename Derived::PlainObject second_derivative(const activation& function,
                                                 const Eigen::DenseBase<Derived>& inputs) {
-    return map_response(function, inputs, [](const auto& at) { return at.slope * at.bend; });
+    auto result = map_response(function, inputs, &response<typename Derived::Scalar>::bend);
+    result.array() *= first_derivative(function, inputs).array();
+    return result;
 }
 
 } // namespace jeffreys::detail

@@ -3,14 +3,10 @@
 // The widest vector register of the target, through the vector extensions of GCC and clang.
 // Everything that depends on the instruction set is in this file and in flush_denormals.hpp.
 
-#include <jeffreys/core/types.hpp>
-
 #include <bit>
 #include <concepts>
 #include <cstdint>
 #include <cstring>
-#include <limits>
-#include <numbers>
 #include <type_traits>
 
 #if defined(__AVX512F__) || defined(__FMA__)
@@ -49,12 +45,18 @@ inline constexpr int lanes = register_bytes / sizeof(Scalar);
 template <real Scalar>
 using pack = typename simd_type<Scalar, lanes<Scalar>>::type;
 
-/// Reads a pack of Scalar from as many numbers of any precision.
-template <real Scalar, real Stored>
-[[gnu::always_inline]] inline pack<Scalar> load(const Stored* from) {
-    typename simd_type<Stored, lanes<Scalar>>::type stored;
-    std::memcpy(&stored, from, sizeof stored);
-    return __builtin_convertvector(stored, pack<Scalar>);
+/// The bits of a Scalar, and of a pack.
+template <real Scalar>
+using word = std::conditional_t<std::same_as<Scalar, float>, std::uint32_t, std::uint64_t>;
+
+template <real Scalar>
+using word_pack = typename simd_type<word<Scalar>, lanes<Scalar>>::type;
+
+template <real Scalar>
+[[gnu::always_inline]] inline pack<Scalar> load(const Scalar* from) {
+    pack<Scalar> values;
+    std::memcpy(&values, from, sizeof values);
+    return values;
 }
 
 template <real Scalar>
@@ -105,43 +107,32 @@ template <real Scalar>
 }
 
 template <real Scalar>
-struct exponential {
-    pack<Scalar> value;
-    pack<Scalar> minus_one;
-};
+[[gnu::always_inline]] inline pack<Scalar> larger(pack<Scalar> a, pack<Scalar> b) {
+    return b > a ? b : a;
+}
 
-/// exp(x) and exp(x) - 1 for x <= 0, each to an ulp or two. Zero takes the place of a denormal.
 template <real Scalar>
-[[gnu::always_inline]] inline exponential<Scalar> exp_of_negative(pack<Scalar> x) {
-    constexpr bool single = std::same_as<Scalar, float>;
-    using word = std::conditional_t<single, std::uint32_t, std::uint64_t>;
-    using words = typename simd_type<word, lanes<Scalar>>::type;
-    constexpr word mantissa_bits = std::numeric_limits<Scalar>::digits - 1;
-    constexpr word exponent_bias = std::numeric_limits<Scalar>::max_exponent - 1;
-    constexpr auto rounder = static_cast<Scalar>((word{3} << (mantissa_bits - 1)) + exponent_bias);
-    constexpr Scalar lowest = single ? -87 : -708;
-    constexpr Scalar ln2_head = 0.693359375; // short, so that its product with n is exact
-    constexpr auto ln2_tail = static_cast<Scalar>(-2.121944400546905827679e-4);
-    constexpr int degree = single ? 7 : 13;
+[[gnu::always_inline]] inline pack<Scalar> absolute(pack<Scalar> values) {
+    return std::bit_cast<pack<Scalar>>(std::bit_cast<word_pack<Scalar>>(values) &
+                                       (~word<Scalar>{0} >> 1U));
+}
 
-    // x = n log 2 + r with |r| <= (log 2) / 2. Adding `rounder` leaves n + bias in the low bits.
-    const pack<Scalar> shifted = x * std::numbers::log2e_v<Scalar> + rounder;
-    const pack<Scalar> n = shifted - rounder;
-    const pack<Scalar> r = (x - n * ln2_head) - n * ln2_tail;
-    const auto power = std::bit_cast<pack<Scalar>>(std::bit_cast<words>(shifted) << mantissa_bits);
-
-    // exp(r) - 1 = r (degree! / 1! + r (degree! / 2! + ...)) / degree!
-    pack<Scalar> series = broadcast<Scalar>(1);
-    Scalar coefficient = 1;
-#pragma GCC unroll 16
-    for (int k = degree; k > 1; --k) {
-        coefficient *= static_cast<Scalar>(k);
-        series = series * r + coefficient;
+template <real Scalar>
+double sum_of_lanes(pack<Scalar> values) {
+    double sum = 0;
+    for (int lane = 0; lane < lanes<Scalar>; ++lane) {
+        sum += values[lane];
     }
-    series *= r * (1 / coefficient);
-    const auto underflows = x < lowest;
-    return {underflows ? pack<Scalar>{} : power * series + power,
-            underflows ? broadcast<Scalar>(-1) : power * series + (power - 1)};
+    return sum;
+}
+
+template <real Scalar>
+Scalar largest_lane(pack<Scalar> values) {
+    Scalar largest = values[0];
+    for (int lane = 1; lane < lanes<Scalar>; ++lane) {
+        largest = values[lane] > largest ? values[lane] : largest;
+    }
+    return largest;
 }
 
 } // namespace jeffreys::detail

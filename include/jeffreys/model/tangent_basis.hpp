@@ -1,6 +1,9 @@
 #pragma once
 
 #include <jeffreys/core/types.hpp>
+#include <jeffreys/model/padded_rows.hpp>
+#include <jeffreys/model/simd.hpp>
+#include <jeffreys/model/simd_math.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -17,50 +20,53 @@ namespace jeffreys::detail {
 class tangent_basis {
 public:
     tangent_basis(Index dimension, Index units)
-        : ratios_(dimension, units), scales_(dimension, units), mixing_(dimension, dimension),
-          pivots_(dimension), largest_(units), noise_(units) {}
+        : dimension_(dimension), units_(units), ratios_(dimension, units), scales_(ratios_),
+          mixing_(dimension, dimension), decay_(1, units), noise_(decay_), log_sizes_(decay_),
+          pivots_(dimension) {}
 
     /// `tangents` has one tangent a row, and column i stands for exp(-decay[i]) times itself. It
     /// was summed from terms of total size magnitude[i], which sets its rounding noise.
-    /// On return the scales are multiplied in and no entry is above 1. The result is the log
+    /// On return the scales are multiplied in and no entry is much above 1. The result is the log
     /// volume that was taken out, or -inf if the tangents are dependent to within their noise.
     double rebase(matrix_ref tangents, const vector_view& decay, const vector_view& magnitude) {
-        const Index dimension = ratios_.rows();
-        ratios_ = tangents;
-        mixing_.setIdentity();
-        noise_ = 16 * static_cast<double>(dimension) * std::numeric_limits<double>::epsilon() *
-                 magnitude;
+        const double rounding =
+            16 * static_cast<double>(dimension_) * std::numeric_limits<double>::epsilon();
+        ratios_.corner(dimension_, units_) = tangents;
+        mixing_.corner(dimension_, dimension_).setIdentity();
+        decay_.corner(1, units_) = decay.transpose();
+        noise_.corner(1, units_) = rounding * magnitude.transpose();
         double log_volume = 0;
-        for (Index k = 0; k < dimension; ++k) {
-            const Index unit = pivots_[k] = choose_unit(k, decay);
+        for (Index k = 0; k < dimension_; ++k) {
+            const Index unit = pivots_[k] = choose_unit(k);
             if (unit < 0) {
                 return -infinity;
             }
             log_volume += std::log(std::abs(eliminate(k, unit))) - decay[unit];
-            const double pivot_noise = noise_[unit];
-            for (Index i = 0; i < ratios_.cols(); ++i) {
-                const double log_scale = std::min(decay[unit] - decay[i], 700.0);
-                scales_(k, i) = largest_[i] > 0 && log_scale > -700 ? std::exp(log_scale) : 0;
-                tangents(k, i) = ratios_(k, i) * scales_(k, i);
-                noise_[i] = std::max(noise_[i], pivot_noise * std::abs(ratios_(k, i)));
-            }
+            record_scales(k, unit);
         }
+        tangents =
+            ratios_.corner(dimension_, units_).cwiseProduct(scales_.corner(dimension_, units_));
         return log_volume;
     }
 
     /// Turns a log volume's derivative by the tangents that `rebase` gave into that by the tangents
-    /// it took. `scratch` has their shape.
-    void pull_back(matrix_ref cotangents, matrix_ref scratch) const {
-        scratch = cotangents.cwiseProduct(scales_);
-        cotangents.setZero();
-        for (Index k = 0; k < ratios_.rows(); ++k) {
-            // At an earlier pivot this is noise times a huge scale. But adding one tangent to
+    /// it took. `scratch` has as many rows.
+    void pull_back(row_span<double> cotangents, row_span<double> scratch) const {
+        const Index width = padded(units_);
+        for (Index k = 0; k < dimension_; ++k) {
+            std::copy_n(cotangents[k], width, scratch[k]);
+            std::fill_n(cotangents[k], width, 0.0);
+            scale_columns(scratch.from(k), 1, scales_[k], width);
+        }
+        for (Index k = 0; k < dimension_; ++k) {
+            // At an earlier pivot this would be noise times a huge scale. But adding one tangent to
             // another changes no volume, and that fixes the entry.
             for (Index j = k - 1; j >= 0; --j) {
-                scratch(k, pivots_[j]) = -scratch.row(k).dot(ratios_.row(j));
+                scratch[k][pivots_[j]] =
+                    -ratios_.head(j, width).dot(Eigen::Map<const vector>(scratch[k], width));
             }
-            for (Index j = 0; j < ratios_.rows(); ++j) {
-                cotangents.row(j) += mixing_(k, j) * scratch.row(k);
+            for (Index j = 0; j < dimension_; ++j) {
+                add_multiple(mixing_[k][j], scratch[k], width, cotangents[j]);
             }
         }
     }
@@ -68,53 +74,81 @@ public:
 private:
     // The unit with the largest scaled entry from row k on, or -1. Clears the units that hold only
     // noise, for that noise may outweigh the true entries of a more saturated one.
-    Index choose_unit(Index k, const vector_view& decay) {
-        largest_.setZero();
-        for (Index j = k; j < ratios_.rows(); ++j) {
-            largest_ = largest_.cwiseMax(ratios_.row(j).transpose().cwiseAbs());
-        }
-        Index best = -1;
-        double best_size = -infinity;
-        for (Index i = 0; i < ratios_.cols(); ++i) {
-            if (largest_[i] > 0 && largest_[i] <= noise_[i]) {
-                ratios_.col(i).tail(ratios_.rows() - k).setZero();
-                largest_[i] = 0;
+    Index choose_unit(Index k) {
+        const auto rows = ratios_.write();
+        const pack<double> none = broadcast(-infinity);
+        pack<double> best = none;
+        for (Index i = 0; i < units_; i += lanes<double>) {
+            pack<double> largest{};
+            for (Index j = k; j < dimension_; ++j) {
+                largest = larger<double>(largest, absolute<double>(load(rows[j] + i)));
             }
-            // log x <= x - 1, which spares most units their logarithm.
-            if (largest_[i] > 0 && largest_[i] - 1 - decay[i] > best_size) {
-                const double size = std::log(largest_[i]) - decay[i];
-                best = size > best_size ? i : best;
-                best_size = std::max(size, best_size);
+            const auto resolved = largest > load(noise_[0] + i);
+            if (largest_lane<double>(resolved ? pack<double>{} : largest) > 0) {
+                for (Index j = k; j < dimension_; ++j) {
+                    store(rows[j] + i, resolved ? load(rows[j] + i) : pack<double>{});
+                }
             }
+            const pack<double> log_size =
+                resolved ? rough_log(largest) - load(decay_[0] + i) : none;
+            store(log_sizes_[0] + i, log_size);
+            best = larger<double>(best, log_size);
         }
-        return best;
+        const double top = largest_lane<double>(best);
+        return top > -infinity
+                   ? std::find(log_sizes_[0], log_sizes_[0] + units_, top) - log_sizes_[0]
+                   : -1;
     }
 
     // Leaves 1 in row k of the unit's column and zeros below it. Returns the pivot.
     double eliminate(Index k, Index unit) {
         Index row = k;
-        while (std::abs(ratios_(row, unit)) < largest_[unit]) {
-            ++row;
+        for (Index j = k + 1; j < dimension_; ++j) {
+            row = std::abs(ratios_[j][unit]) > std::abs(ratios_[row][unit]) ? j : row;
         }
-        const double pivot = ratios_(row, unit);
-        for (matrix* rows : {&mixing_, &ratios_}) {
-            rows->row(k).swap(rows->row(row));
-            rows->row(k) /= pivot;
-        }
-        for (Index j = k + 1; j < ratios_.rows(); ++j) {
-            const double share = ratios_(j, unit);
-            mixing_.row(j) -= share * mixing_.row(k);
-            ratios_.row(j) -= share * ratios_.row(k);
+        const double pivot = ratios_[row][unit];
+        const auto raise = [&](padded_rows<double>& rows, Index width) {
+            for (Index i = 0; i < width; i += lanes<double>) {
+                const pack<double> chosen = load(rows[row] + i);
+                store(rows[row] + i, load(rows[k] + i));
+                store(rows[k] + i, chosen / pivot);
+            }
+        };
+        raise(mixing_, dimension_);
+        raise(ratios_, units_);
+        for (Index j = k + 1; j < dimension_; ++j) {
+            const double share = ratios_[j][unit];
+            add_multiple(-share, mixing_[k], dimension_, mixing_[j]);
+            add_multiple(-share, ratios_[k], units_, ratios_[j]);
         }
         return pivot;
     }
 
-    matrix ratios_; // mixing_ times the given tangents
-    matrix scales_; // the new tangents are ratios_ .* scales_
-    matrix mixing_;
+    // Each unit's scale relative to the pivot's, and the share of the pivot's noise that it took
+    // on.
+    void record_scales(Index k, Index unit) {
+        const double pivot_decay = decay_[0][unit];
+        const double pivot_noise = noise_[0][unit];
+        for (Index i = 0; i < units_; i += lanes<double>) {
+            const pack<double> excess = pivot_decay - load(decay_[0] + i);
+            const pack<double> scale =
+                exponential_of<double>(excess > 700 ? broadcast(700.0) : excess).value;
+            store(scales_[k] + i, load(log_sizes_[0] + i) > -infinity ? scale : pack<double>{});
+            store(noise_[0] + i,
+                  larger<double>(load(noise_[0] + i),
+                                 pivot_noise * absolute<double>(load(ratios_[k] + i))));
+        }
+    }
+
+    Index dimension_;
+    Index units_;
+    padded_rows<double> ratios_; // mixing_ times the given tangents
+    padded_rows<double> scales_; // the new tangents are ratios_ .* scales_
+    padded_rows<double> mixing_;
+    padded_rows<double> decay_;
+    padded_rows<double> noise_;
+    padded_rows<double> log_sizes_;
     std::vector<Index> pivots_;
-    vector largest_;
-    vector noise_;
 };
 
 /// The reciprocal of each column's largest entry, to a power of two: units for the coordinates in

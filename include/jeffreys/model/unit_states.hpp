@@ -7,35 +7,43 @@
 #include <jeffreys/model/response.hpp>
 #include <jeffreys/model/simd.hpp>
 
+#include <array>
+#include <concepts>
 #include <cstddef>
 #include <span>
 #include <vector>
 
 namespace jeffreys::detail {
 
-/// The response of each unit of a layer, one point a row.
+/// The response of each unit of a layer, one point a row. Unit `units`, the padding, is readable.
 template <real Scalar>
 struct layer_state {
     layer_state(Index points, Index units)
-        : value(points, units), slope(value), bend(value), factor(value), decay(value),
+        : value(points, units + 1), slope(value), bend(value), factor(value), decay(value),
           largest_value(points) {}
 
     void compute(const packed_layer<Scalar>& layer, std::span<const Index> units,
                  row_span<const Scalar> inputs, Index points) {
         dot_rows(layer.weight.read(), units, inputs, points, padded(layer.inputs), value.write());
+        // Local copies, which the stores below cannot be suspected of changing.
+        const activation function = layer.function;
+        const Scalar* const bias = layer.bias[0];
+        const Index width = layer.width;
         for (Index p = 0; p < points; ++p) {
+            const std::array out{value[p], slope[p], bend[p], factor[p], decay[p]};
             pack<Scalar> largest{};
             pack<Scalar> overflow{}; // NaN once any input is not finite
-            for (Index i = 0; i < layer.width; i += lanes<Scalar>) {
-                const pack<Scalar> z = load<Scalar>(value[p] + i) + load<Scalar>(layer.bias[0] + i);
-                const response<Scalar> at = respond<Scalar>(layer.function, z);
-                store(value[p] + i, at.value);
-                store(slope[p] + i, at.slope);
-                store(bend[p] + i, at.bend);
-                store(factor[p] + i, at.factor);
-                store(decay[p] + i, at.decay);
-                const pack<Scalar> size = at.value < 0 ? -at.value : at.value;
-                largest = size > largest ? size : largest;
+            for (Index i = 0; i < width; i += lanes<Scalar>) {
+                const pack<Scalar> z = load(out[0] + i) + load(bias + i);
+                const response<Scalar> at = respond<Scalar>(function, z);
+                store(out[0] + i, at.value);
+                store(out[1] + i, at.slope);
+                store(out[2] + i, at.bend);
+                if constexpr (std::same_as<Scalar, double>) { // a new basis is always in double
+                    store(out[3] + i, at.factor);
+                    store(out[4] + i, at.decay);
+                }
+                largest = larger<Scalar>(largest, absolute<Scalar>(at.value));
                 overflow += 0 * z;
             }
             largest_value[p] = largest_lane<Scalar>(largest) + sum_of_lanes<Scalar>(overflow);
@@ -92,15 +100,15 @@ template <real Scalar>
 void pull_through_activation(row_span<Scalar> cotangents, row_span<const Scalar> tangents, Index d,
                              const Scalar* slopes, const Scalar* bends, Index width) {
     for (Index i = 0; i < width; i += lanes<Scalar>) {
-        const pack<Scalar> slope = load<Scalar>(slopes + i);
+        const pack<Scalar> slope = load(slopes + i);
         pack<Scalar> leverage{}; // the derivative by the unit's log slope
         for (Index c = 0; c < d; ++c) {
-            const pack<Scalar> cotangent = load<Scalar>(cotangents[c] + i);
-            leverage = multiply_add<Scalar>(cotangent, load<Scalar>(tangents[c] + i), leverage);
+            const pack<Scalar> cotangent = load(cotangents[c] + i);
+            leverage = multiply_add<Scalar>(cotangent, load(tangents[c] + i), leverage);
             store(cotangents[c] + i, slope * cotangent);
         }
-        store(cotangents[d] + i, multiply_add<Scalar>(load<Scalar>(bends + i), leverage,
-                                                      slope * load<Scalar>(cotangents[d] + i)));
+        store(cotangents[d] + i,
+              multiply_add<Scalar>(load(bends + i), leverage, slope * load(cotangents[d] + i)));
     }
 }
 
