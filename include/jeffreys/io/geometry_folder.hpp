@@ -1,0 +1,127 @@
+#pragma once
+
+// What the writers of a run's geometry/ folder share. docs/report.md lists its files.
+
+#include <jeffreys/core/error.hpp>
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/geometry/layers.hpp>
+#include <jeffreys/geometry/widths.hpp>
+#include <jeffreys/io/file.hpp>
+#include <jeffreys/io/npy.hpp>
+#include <jeffreys/io/region_json.hpp>
+#include <jeffreys/statistics/sample_blocks.hpp>
+
+#include <algorithm>
+#include <exception>
+#include <filesystem>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+namespace jeffreys::detail {
+
+/// Arrays, and then the JSON file that describes them. That file goes first and comes back last,
+/// so it never describes the arrays of another time.
+class described_arrays {
+public:
+    described_arrays(std::filesystem::path folder, const std::string& name)
+        : folder_(std::move(folder)), description_(folder_ / (name + ".json")) {
+        std::error_code failure;
+        std::filesystem::create_directories(folder_, failure);
+        if (!failure) {
+            std::filesystem::remove(description_, failure);
+        }
+        require(!failure, "cannot write in ", folder_.string(), ": ", failure.message());
+    }
+
+    void put(const std::string& name, const matrix_view& values,
+             std::vector<Index> shape = {}) const {
+        write_npy(folder_ / (name + ".npy"), values, std::move(shape));
+    }
+
+    void put_list(const std::string& name, const vector& values) const {
+        put(name, values.transpose(), {values.size()});
+    }
+
+    void finish(json description) const {
+        description["format_version"] = 1;
+        replace_file(description_,
+                     description.dump(2, ' ', false, json::error_handler_t::replace) + '\n');
+    }
+
+private:
+    std::filesystem::path folder_;
+    std::filesystem::path description_;
+};
+
+/// The first `count` columns, with zeros for those that are lacking.
+inline matrix leading_columns(const matrix& values, Index count) {
+    matrix padded = matrix::Zero(values.rows(), count);
+    const Index shared = std::min(count, values.cols());
+    padded.leftCols(shared) = values.leftCols(shared);
+    return padded;
+}
+
+inline matrix finite_rows(const matrix& values) {
+    matrix kept(values.rows(), values.cols());
+    Index count = 0;
+    for (Index i = 0; i < values.rows(); ++i) {
+        kept.row(count) = values.row(i);
+        count += values.row(i).allFinite() ? 1 : 0;
+    }
+    return kept.topRows(count);
+}
+
+/// A layer's values at codes that are not samples, where the model may fail: those rows are NaN.
+inline matrix values_or_nan(const layer_view& layer, const matrix_view& codes, Index size) {
+    try {
+        return codes.rows() > 0 ? layer.map(codes) : matrix(0, size);
+    } catch (const input_error&) {
+        throw;
+    } catch (const std::exception&) {
+        matrix values = matrix::Constant(codes.rows(), size, not_a_number);
+        for (Index i = 0; codes.rows() > 1 && i < codes.rows(); ++i) {
+            values.row(i) = values_or_nan(layer, codes.row(i), size);
+        }
+        return values;
+    }
+}
+
+/// Where codes fall on the first axes of a layer, decoded a block at a time.
+inline matrix project_codes(const layer_view& layer, const manifold_widths& widths,
+                            const matrix& codes, Index axes) {
+    matrix positions(codes.rows(), axes);
+    for (Index first = 0; first < codes.rows(); first += sample_block_rows) {
+        const Index count = std::min(sample_block_rows, codes.rows() - first);
+        const matrix values =
+            values_or_nan(layer, codes.middleRows(first, count), widths.mean.size());
+        positions.middleRows(first, count) = leading_columns(widths.project(values), axes);
+    }
+    return positions;
+}
+
+inline matrix some_rows(const matrix& rows, Index limit) {
+    const matrix_view view = rows;
+    return thin_samples(borrowed_rows{view}, limit);
+}
+
+/// The code whose value at this layer is nearest to `target`.
+inline vector nearest_code(const layer_view& layer, const matrix& codes, const vector& target) {
+    vector nearest = codes.row(0).transpose();
+    double least = infinity;
+    for (Index first = 0; first < codes.rows(); first += sample_block_rows) {
+        const matrix values =
+            layer.map(codes.middleRows(first, std::min(sample_block_rows, codes.rows() - first)));
+        for (Index i = 0; i < values.rows(); ++i) {
+            if (const double distance = (values.row(i) - target.transpose()).norm();
+                distance < least) {
+                least = distance;
+                nearest = codes.row(first + i).transpose();
+            }
+        }
+    }
+    return nearest;
+}
+
+} // namespace jeffreys::detail
