@@ -1,0 +1,129 @@
+"""Where samples, data and corners lie."""
+
+from __future__ import annotations
+
+import numpy as np
+from matplotlib.ticker import StrMethodFormatter
+
+from run_folder import Array, Run
+from style import BLUE, KINDS, Axes, Drawing, cloud, key, key_above, name_axes, panels, ranks
+
+
+def projections(run: Run) -> Drawing:
+    samples, data = run.layer("samples"), run.layer("data")
+    count = samples.shape[1] - 1
+    side = min(2 + 2.2 * count, 8.5)
+    grid = panels(count, count, side, side, sharex="col", sharey="row")
+    for (row, column), axes in np.ndenumerate(grid):
+        if column > row:
+            axes.axis("off")
+            continue
+        cloud(axes, samples[:, [column, row + 1]], "samples")
+        cloud(axes, data[:, [column, row + 1]], "data")
+        axes.set_xlabel(f"principal axis {column + 1}" if row == count - 1 else "")
+        axes.set_ylabel(f"principal axis {row + 2}" if column == 0 else "")
+    key(grid[0, -1], ["samples", "data"] if len(data) else ["samples"], loc="upper right")
+    return Drawing(
+        grid[0, 0].figure,
+        "Principal projections",
+        "The outputs, seen along pairs of their principal axes. The samples fill the manifold"
+        " evenly, so a darker patch is one where more of it lies behind.",
+    )
+
+
+def frame_cloud(axes: Axes, inner: Array, corners: Array) -> int:
+    """Frames all but the corners that would dwarf the rest, and returns how many those are."""
+    low, high = inner.min(axis=0), inner.max(axis=0)
+    reach = 3 * (high - low).max()
+    near = ((corners > low - reach) & (corners < high + reach)).all(axis=1)
+    framed = np.vstack([inner, corners[near]])
+    axes.update_datalim(framed)
+    axes.autoscale_view()
+    axes.set_autoscale_on(False)
+    return int((~near).sum())
+
+
+def layers(run: Run) -> Drawing:
+    present = [kind for kind in ("data", "corners", "eigen_images") if len(run.layer(kind))]
+    views = {"samples and data": {"samples": 1.0, "data": 1.0}} if "data" in present else {}
+    views["data faint" if views else "samples"] = {"data": 0.25, "samples": 1.0, "eigen_images": 1}
+    if "corners" in present:
+        views["corners added"] = {"samples": 0.6, "data": 0.6, "corners": 1}
+    rows = len(run.layers)
+    grid = panels(rows, len(views), 0.6 + 2.3 * rows, 1.2 + 2.4 * len(views), sharex="row",
+                  sharey="row")
+    for row, layer in enumerate(reversed(run.layers)):
+        points = {kind: run.layer(kind, -1 - row)[:, :2] for kind in KINDS.keys() & {
+            "samples", "data", "corners", "eigen_images"}}
+        inner = np.vstack([points["samples"], points["data"], points["eigen_images"]])
+        beyond = frame_cloud(grid[row, 0], inner, points["corners"])
+        for axes, (title, strengths) in zip(grid[row], views.items()):
+            axes.set_autoscale_on(False)
+            for kind, strength in strengths.items():
+                cloud(axes, points[kind], kind, strength)
+            axes.set_title(title if row == 0 else "")
+            axes.set_xlabel("principal axis 1" if row == rows - 1 else "")
+        grid[row, 0].set_ylabel(f"{layer['name']} ({layer['size']})\nprincipal axis 2")
+        if beyond:
+            grid[row, -1].text(0.03, 0.03, f"{beyond:,} corners lie beyond the frame", size=7,
+                               transform=grid[row, -1].transAxes)
+    key_above(grid[0, 0], ["samples", *present])
+    caption = "The same samples at each layer, on that layer's own first two principal axes."
+    if "corners" in present:
+        caption += (
+            " Corners are codes with every coordinate at a bound; with no box, at plus or minus a"
+            " million." if run.geometry["far_corners"] else " Corners are those of the region's box."
+        )
+    return Drawing(
+        grid[0, 0].figure,
+        "Every layer",
+        caption + " A point on the boundary can still fall inside a projection: see the depths.",
+    )
+
+
+def depth(run: Run) -> Drawing:
+    has_data = run.layers[-1]["radius_ratio"] is not None
+    grid = panels(1, 1 + has_data, 3.4, 8 if has_data else 5.5,
+                  width_ratios=(3, 2)[: 1 + has_data])[0]
+    record = run.geometry["depth"]
+    for group, dash in zip(record["groups"], ("-", "--", ":", "-.", (0, (1, 3)), (0, (6, 2)))):
+        found = run.array(f"geometry/depth_{group['name']}")
+        name, colour, _ = KINDS[group["name"]]
+        grid[0].step([0, *found, 1], [0, *ranks(found) / len(found), 1], where="post",
+                     color=colour, linestyle=dash, label=name)
+    finest = 10 ** -np.ceil(np.log10(max(record["samples"], 10)))
+    grid[0].set_xscale("symlog", linthresh=finest, linscale=0.5)
+    grid[0].xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    grid[0].set(xlabel="depth", ylabel="share of points no deeper", xlim=(-finest / 5, 1))
+    if record["groups"]:
+        grid[0].legend(loc="lower right", fontsize=8)
+    caption = (
+        f"A point's depth is the share of {record['samples']:,} samples that lie further out in its"
+        " direction. Points lie toward the boundary only if their curve is above the control's."
+    )
+    if has_data:
+        ratios = np.array([layer["radius_ratio"] for layer in run.layers], dtype=float)
+        run.used["radius_ratios"] = ratios
+        bars = grid[1].barh([layer["name"] for layer in run.layers], ratios, color=BLUE, height=0.6)
+        grid[1].bar_label(bars, fmt="%.2f", label_type="center", color="white")
+        grid[1].axvline(1, color="black", linewidth=0.8)
+        grid[1].set_xlabel("radius of samples / radius of data")
+        caption += " On the right, a ratio under 1 puts the data further out than the samples."
+    return Drawing(grid[0].figure, "Depth and the boundary", caption)
+
+
+def other_manifold(run: Run) -> Drawing | None:
+    other = run.array("geometry/other")
+    if not len(other):
+        return None
+    axes = panels(1, 1, 4.5, 5.5)[0, 0]
+    cloud(axes, run.layer("samples")[:, :2], "samples")
+    cloud(axes, other, "other")
+    name_axes(axes)
+    key_above(axes, ["samples", "other"])
+    return Drawing(
+        axes.figure,
+        "Another manifold",
+        "The other run's samples on this manifold's first two axes. The depths say whether they lie"
+        " on its boundary in all dimensions.",
+    )

@@ -1,0 +1,77 @@
+"""Draws a run folder from the numbers that `jeffreys report` has put in it.
+
+Usage: draw.py FOLDER PROCESSES FORMAT...
+"""
+
+from __future__ import annotations
+
+import sys
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import chain_figures
+import cloud_figures
+import sheet_figures
+import width_figures
+from page import Saved, page
+from run_folder import Run
+from style import Drawing
+
+# In the order of the page, each with the part of the run that it needs.
+FIGURES: list[tuple[Callable[[Run], Drawing | None], str]] = [
+    (width_figures.widths, "geometry"),
+    (cloud_figures.projections, "geometry"),
+    (sheet_figures.examples, "geometry"),
+    (sheet_figures.sheet, "geometry"),
+    (cloud_figures.layers, "geometry"),
+    (cloud_figures.depth, "geometry"),
+    (cloud_figures.other_manifold, "geometry"),
+    (width_figures.coordinates, "geometry"),
+    (width_figures.spectrum, "geometry"),
+    (width_figures.slices, "slices"),
+    (width_figures.geodesics, "geodesics"),
+    (chain_figures.corner, "chain"),
+    (chain_figures.traces, "chain"),
+    (chain_figures.autocorrelation, "chain"),
+    (chain_figures.rates, "chain"),
+]
+
+
+def save(folder: Path, formats: list[str], index: int) -> Saved | None:
+    """Draws one figure, and saves it with the arrays that it was drawn from."""
+    warnings.filterwarnings("ignore", "Glyph .* missing")  # the page shows such names in full
+    run = Run(folder)
+    draw, needs = FIGURES[index]
+    stem = folder / "figures" / draw.__name__
+    for suffix in (".png", ".pdf", ".npz"):
+        stem.with_suffix(suffix).unlink(missing_ok=True)
+    ready = run.overview["samples"] if needs == "chain" else run.geometry and getattr(run, needs)
+    drawing = draw(run) if ready else None
+    if drawing is None:
+        return None
+    for suffix in formats:
+        drawing.figure.savefig(f"{stem}.{suffix}")
+    np.savez(stem, **run.used)
+    return Saved(draw.__name__, drawing.title, drawing.caption, drawing.figure.get_figwidth())
+
+
+def main(folder: Path, processes: int, formats: list[str]) -> None:
+    run = Run(folder)
+    (folder / "figures").mkdir(exist_ok=True)
+    with ProcessPoolExecutor(min(processes, 4)) as pool:
+        figures = list(pool.map(partial(save, folder, formats), range(len(FIGURES))))
+    unfinished = folder / "report.html.partial"
+    unfinished.write_text(page(run, filter(None, figures)), encoding="utf-8", errors="replace")
+    unfinished.replace(folder / "report.html")
+
+
+if __name__ == "__main__":
+    try:
+        main(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3:])
+    except (OSError, ValueError, LookupError, TypeError) as failure:
+        sys.exit(f"jeffreys: a file in {sys.argv[1]} is damaged or cannot be written: {failure!r}")

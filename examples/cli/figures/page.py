@@ -1,0 +1,155 @@
+"""The report as one HTML file. Every piece of text goes through `escape`."""
+
+from __future__ import annotations
+
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import Any
+
+from run_folder import Run
+from style import KINDS
+
+HEAD = """<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy"
+      content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<style>
+body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: white;
+       max-width: 56rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
+h2 { margin-top: 2.5rem; border-bottom: 1px solid #ccc }
+figure { margin: 0 0 2rem } img { max-width: 100% }
+figcaption { color: #444; font-size: 0.92rem }
+table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular-nums }
+th, td { padding: 0.2rem 1.2rem 0.2rem 0; text-align: left; border-bottom: 1px solid #e4e4e4 }
+.good, .bad { padding: 0.2rem 1rem; margin: 1rem 0; border-left: 6px solid }
+.good { border-color: #009E73; background: #edf8f4 }
+.bad { border-color: #D55E00; background: #fdf1e8 }
+</style>
+"""
+
+
+@dataclass
+class Saved:
+    name: str
+    title: str
+    caption: str
+    inches: float
+
+
+def tag(name: str, text: object) -> str:
+    return f"<{name}>{escape(str(text))}</{name}>"
+
+
+def table(rows: Iterable[Sequence[object]], heads: Sequence[str] = ()) -> str:
+    lines = ["".join(tag("th", head) for head in heads)] if heads else []
+    lines += ["".join(tag("td", cell) for cell in row) for row in rows]
+    return "<table>" + "".join(f"<tr>{line}</tr>\n" for line in lines) + "</table>"
+
+
+def number(value: float | None, error: float | None = None) -> str:
+    """With an error, to the error's second digit."""
+    if value is None or value != value:
+        return "none"
+    if error is None or not error > 0:
+        return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:.4g}"
+    decimals = 1 - int(f"{error:.1e}".split("e")[1])
+    if 0 <= decimals <= 7:
+        return f"{value:.{decimals}f} \N{PLUS-MINUS SIGN} {error:.{decimals}f}"
+    return f"{value:.4g} \N{PLUS-MINUS SIGN} {error:.2g}"
+
+
+def notice(kind: str, headline: str, items: Iterable[str] = ()) -> str:
+    listed = "".join(tag("li", item) for item in items)
+    return f'<div class="{kind}"><p>{tag("b", headline)}</p>{listed and f"<ul>{listed}</ul>"}</div>'
+
+
+def findings(run: Run) -> Iterable[str]:
+    summary = run.summary
+    if summary["converged"]:
+        yield notice("good", "Converged.")
+    else:
+        yield notice("bad", "Not converged. Do not rely on the numbers below.", summary["reasons"])
+    if summary.get("noise_floor_share"):
+        yield notice("bad", f"{summary['noise_floor_share']:.2%} of the samples are at the noise"
+                     " floor of the Jacobian, where the density is too high.")
+    if run.geometry:
+        yield tag("p", run.geometry["shape"])
+        record = run.geometry["coordinates"]
+        if record["unused"]:
+            names = ", ".join(run.names[i] for i in record["unused"])
+            yield tag("p", f"{len(record['unused'])} of the {len(run.names)} coordinates are unused"
+                      f" by the {record['of']}: {names}. Holding one fixed hardly moves the output.")
+
+
+def facts(run: Run) -> Iterable[tuple[str, Any]]:
+    summary = run.summary
+    if summary["region"]:
+        yield "Region", summary["region"]["description"]
+    for key in ("width_ratio", "radius_ratio", "mean_log_volume", "noise_floor_share"):
+        if summary.get(key) is not None:
+            yield key.replace("_", " ").capitalize(), number(summary[key],
+                                                             summary.get(f"{key}_error"))
+    for method, found in (summary["log_evidence"] or {}).items():
+        yield (f"Log evidence, {method.replace('_', ' ')}",
+               found.get("reason") or number(found["value"], found["error"]))
+    yield "Smallest effective sample size", number(summary["min_ess"])
+    yield "Largest R-hat", number(summary["max_rhat"])
+    yield "Samples", f"{run.overview['samples']:,}"
+    yield "Sampler", ", ".join(
+        f"{key} {summary[key]}"
+        for key in ("move", "walkers", "temperatures", "warmup", "steps", "thin", "seed")
+    )
+    yield "Work", f"{summary['evaluations']:,} evaluations in {summary['seconds']:.1f} s"
+    for key in ("failures", "divergences"):
+        if summary[key]:
+            yield key.capitalize(), f"{summary[key]:,}"
+    yield "Stopped by", summary["stop_reason"]
+
+
+def table_under(run: Run, name: str) -> str:
+    """The table that goes with a figure, if any."""
+    if name == "widths":
+        layers = table(
+            ((layer["name"], layer["size"], number(layer["width_ratio"], layer["width_ratio_error"]))
+             for layer in reversed(run.layers)), ("Layer", "Size", "Width ratio"))
+        return layers + table(
+            ((i, number(width, error), number(extent))
+             for i, (width, error, extent) in enumerate(run.layer("widths"), 1)),
+            ("Axis of the output", "Width", "Range"))
+    if name == "depth":
+        return table(
+            ((KINDS[group["name"]][0], group["count"], number(group["median"]),
+              f"{group['share_at_zero']:.0%}") for group in run.geometry["depth"]["groups"]),
+            ("Points", "Count", "Median depth", "Beyond every sample"))
+    if name == "geodesics":
+        rays, widths = run.geodesics["eigenparameters"], run.array("geometry/geodesic_widths")
+        return table(
+            ((i + 1, number(width), rays[i]["reason"], rays[i + len(widths)]["reason"])
+             for i, width in enumerate(widths)),
+            ("Eigenparameter", "Length", "One end", "The other"))
+    if name == "corner":
+        return table(
+            ((parameter, *map(number, quantiles), number(time)) for parameter, quantiles, time in
+             zip(run.names, run.array("overview/quantiles").T, run.summary["autocorrelation_times"])),
+            ("Parameter", "5%", "Median", "95%", "Autocorrelation time, in kept steps"))
+    return ""
+
+
+def page(run: Run, figures: Iterable[Saved]) -> str:
+    title = f"Report on {run.folder.resolve().name}"
+    parts = [HEAD, tag("title", title), tag("h1", title), *findings(run), table(facts(run))]
+    for saved in figures:
+        picture = b64encode((run.folder / "figures" / f"{saved.name}.png").read_bytes()).decode()
+        parts += [
+            tag("h2", saved.title),
+            f'<figure id="{saved.name}"><img alt="{escape(saved.title)}"'
+            f' width="{round(110 * saved.inches)}" src="data:image/png;base64,{picture}">',
+            tag("figcaption", f"{saved.caption} Numbers: figures/{saved.name}.npz."),
+            "</figure>",
+            table_under(run, saved.name),
+        ]
+    return "\n".join(parts) + "\n</html>\n"

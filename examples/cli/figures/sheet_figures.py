@@ -1,0 +1,115 @@
+"""What the outputs look like: images, or curves where they are not square images."""
+
+from __future__ import annotations
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from run_folder import Array, Run
+from style import COLOURS, DASHES, Axes, Drawing, cloud, counted, key, name_axes, panels
+
+SHEET_ROWS = {
+    "originals": "originals",
+    "reconstructions": "reconstructions",
+    "snapshots": "one walker",
+    "eigen_images": "eigen-images",
+    "eigen_image_reconstructions": "their reconstructions",
+}
+
+
+def strip(rows: Array, side: int) -> Array:
+    """Ten places for images, side by side, with NaN between."""
+    tiles = np.full((10, side, side + 1), np.nan)
+    tiles[: len(rows), :, :side] = rows.reshape(-1, side, side)
+    return np.hstack(list(tiles))[:, :-1]
+
+
+def show(axes: Axes, image: Array, name: str, **colouring: object) -> None:
+    axes.imshow(image, interpolation="nearest", **colouring)
+    axes.set(xticks=[], yticks=[], frame_on=False)
+    axes.set_ylabel(name.replace(" rec", "\nrec"), rotation=0, ha="right", va="center")
+
+
+def curves(axes: Axes, rows: Array, dashes: str | None = None, width: float = 0.9) -> None:
+    for i, row in enumerate(rows):
+        axes.plot(row, dashes or DASHES[i // 7], color=COLOURS[i % 7], linewidth=width,
+                  marker="." if len(row) < 4 else "")
+
+
+def sheet(run: Run) -> Drawing:
+    rows = {name: run.array(f"geometry/{name}") for name in SHEET_ROWS}
+    rows = {name: values for name, values in rows.items() if len(values)}
+    side = run.geometry["image_side"]
+    grid = panels(len(rows), 1, (0.74 if side else 1.4) * len(rows) + (0.1 if side else 1))[:, 0]
+    plain = np.vstack([values for name, values in rows.items() if name != "eigen_images"])
+    for axes, (name, values) in zip(grid, rows.items()):
+        if not side:
+            curves(axes, values)
+            axes.set(ylabel="output", title=SHEET_ROWS[name])
+            counted(axes, "index of the output" if axes is grid[-1] else "")
+        elif name == "eigen_images":
+            reach = np.abs(values).max()
+            show(axes, strip(values, side), SHEET_ROWS[name], cmap="RdBu", vmin=-reach, vmax=reach)
+        else:
+            show(axes, strip(values, side), SHEET_ROWS[name], cmap="gray", vmin=np.nanmin(plain),
+                 vmax=np.nanmax(plain))
+    caption = "The walker is seen at evenly spaced steps: these are typical points of the manifold."
+    if "eigen_images" in rows:
+        source = "data" if "originals" in rows else "reconstructed data"
+        caption += (
+            f" Eigen-images are the leading singular vectors of the uncentred {source}, as long as"
+            " a typical example and with their largest entry positive"
+            + (" (blue)." if side else ".")
+        )
+    return Drawing(grid[0].figure, "Reconstructions and samples", caption)
+
+
+def overlay(axes: Axes, originals: Array, fitted: Array, side: int) -> None:
+    """Each original takes blue from the white, and its reconstruction red: both make black."""
+    low, high = np.nanmin([originals, fitted]), np.nanmax([originals, fitted])
+    first, second = (
+        np.nan_to_num((strip(rows, side) - low) / (high - low or 1)) for rows in (originals, fitted)
+    )
+    show(axes, 1 - np.dstack([second, (first + second) / 2, first]), "")
+    shades = {"original": (1, 0.5, 0), "reconstruction": (0, 0.5, 1), "both": (0, 0, 0)}
+    axes.legend(handles=[Patch(color=colour, label=name) for name, colour in shades.items()],
+                loc="lower center", bbox_to_anchor=(0.5, 1), ncol=3)
+
+
+def examples(run: Run) -> Drawing | None:
+    fitted, originals = run.array("geometry/reconstructions"), run.array("geometry/originals")
+    if not len(fitted):
+        return None
+    side = run.geometry["image_side"]
+    figure = Figure(figsize=(6.5, 6.2 if side else 7), layout="constrained")
+    grid: Axes = figure.subplots(2, 1, height_ratios=(6, 1 if side else 3))
+    above, below = grid
+    cloud(above, run.layer("samples")[:, :2], "samples")
+    cloud(above, run.layer("data")[:, :2], "data")
+    for number, place in enumerate(run.array("geometry/example_positions"), 1):
+        above.annotate(str(number), place, ha="center", va="center", size=8,
+                       bbox=dict(boxstyle="circle,pad=0.2", fc="white", linewidth=0.6))
+    name_axes(above)
+    key(above, ["samples", "data"], loc="lower center", bbox_to_anchor=(0.5, 1), ncol=2)
+    below_shows = "each original with its reconstruction" if len(originals) else "their outputs"
+    if not side:
+        curves(below, fitted, "-")
+        curves(below, originals, ":")
+        below_shows += " (the originals dotted)" if len(originals) else ""
+        below.set_ylabel("output")
+        counted(below, "index of the output")
+        below.legend(range(1, len(fitted) + 1), loc="center left", bbox_to_anchor=(1, 0.5), ncol=2)
+    else:
+        if len(originals):
+            overlay(below, originals, fitted, side)
+        else:
+            show(below, strip(fitted, side), "", cmap="gray")
+        numbers = np.arange(len(fitted))
+        below.set_xticks((side + 1) * numbers + side / 2, numbers + 1)
+        below.tick_params(length=0)
+    return Drawing(
+        figure,
+        "The data on the manifold",
+        f"Examples at even shares of the data along the first axis, and below, {below_shows}.",
+    )
