@@ -121,7 +121,7 @@ private:
                 best = next;
             }
         }
-        if (best == unused.end() || std::ssize(chain) >= jeffreys::detail::max_layers) {
+        if (best == unused.end()) {
             return false;
         }
         const layer taken = chain.emplace_back(*best);

@@ -104,6 +104,10 @@ void suggest_flags(const jf::detail::safetensors_header& header) {
             break;
         }
     }
+    if (std::ssize(layers) > 2 * jf::detail::max_layers) {
+        std::cout << "\nThere are too many layers to suggest flags.\n";
+        return;
+    }
     const layer_guess guess(std::move(layers));
     if (guess.decoder.empty()) {
         std::cout << "\nThere is no dense layer: no tensor NAME.weight with two axes.\n";

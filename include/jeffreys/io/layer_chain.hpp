@@ -31,6 +31,8 @@ inline void check_layer(const safetensors_header& header, const stored_layer& la
     require(layer.type != reparametrized, what,
             " has weight or spectral normalisation; remove that before saving, with "
             "torch.nn.utils.parametrize.remove_parametrizations or remove_weight_norm");
+    require(layer.type != lone_bias, "the layer ", in_quotes(layer.name),
+            " has a bias but no weight; if weights are tied, store a copy for each layer");
     require(layer.type != other, what,
             " is neither dense nor a batch normalisation with running statistics (it may be a "
             "LayerNorm or a PReLU); write the decoder as a C++ function");

@@ -141,7 +141,8 @@ private:
     void warn_of_unused_norms(model& loaded) const {
         std::vector<std::string> names;
         for (const auto& layer : layers_) {
-            if (layer.shape.size() == 1 && !used_.contains(layer.name) &&
+            if (layer.shape.size() == 1 && layer.type != stored_layer::kind::lone_bias &&
+                !used_.contains(layer.name) &&
                 unverified_.contains({layer.parent(), layer.outputs()})) {
                 names.push_back(layer.name);
             }

@@ -15,6 +15,8 @@ inline void refuse_other_model_formats(const std::filesystem::path& path) {
     if (start.ends_with(std::string("\0\0\0\0{", 5))) {
         return; // safetensors, whatever its name
     }
+    file.require(start != "version h", // https://git-lfs...
+                 "it is a Git LFS pointer, not the model itself; fetch that with git lfs pull");
     const auto ending = path.extension();
     file.require(!start.starts_with("\x89HDF") && ending != ".h5" && ending != ".hdf5" &&
                      ending != ".keras",

@@ -18,7 +18,6 @@
 #include <filesystem>
 #include <map>
 #include <optional>
-#include <set>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -80,27 +79,36 @@ private:
         return file_.read(8, data_offset_ - 8);
     }
 
-    nlohmann::json parse(const std::string& source) const {
-        std::set<std::string> names;
-        Index objects = 0;
-        const auto watch = [&](int depth, nlohmann::json::parse_event_t event,
-                               const nlohmann::json& item) {
-            file_.require(depth <= 3, "its header is nested too deeply; write it again");
-            if (depth == 1 && event == nlohmann::json::parse_event_t::key) {
-                const auto& name = item.get_ref<const std::string&>();
-                if (!names.insert(name).second) {
-                    file_.refuse("its header names ", in_quotes(name), " twice; write it again");
-                }
+    /// Counts the header's own keys, and bounds its depth, before any of it is built.
+    Index count_keys(const std::string& source) const {
+        Index keys = 0;
+        Index depth = 0;
+        bool in_string = false;
+        for (std::size_t i = 0; i < source.size(); ++i) {
+            const char letter = source[i];
+            if (letter == '"') {
+                in_string = !in_string;
+            } else if (in_string) {
+                i += letter == '\\' ? 1 : 0;
+            } else if (letter == '{' || letter == '[') {
+                file_.require(++depth <= 3, "its header is nested too deeply; write it again");
+            } else if (letter == '}' || letter == ']') {
+                --depth;
+            } else if (letter == ':' && depth == 1) {
+                ++keys;
             }
-            objects += event == nlohmann::json::parse_event_t::object_start ? 1 : 0;
-            // Two objects are not tensors: the header itself, and the metadata.
-            file_.require(std::max(std::ssize(names) - 1, objects - 2) <= max_tensors,
-                          "it has more tensors than the limit of ", max_tensors,
-                          "; save only those that are needed");
-            return true;
-        };
-        auto header = nlohmann::json::parse(source, watch, /*allow_exceptions=*/false);
+        }
+        return keys;
+    }
+
+    nlohmann::json parse(const std::string& source) const {
+        const Index keys = count_keys(source);
+        auto header = nlohmann::json::parse(source, nullptr, /*allow_exceptions=*/false);
         file_.require(header.is_object(), "its header is not valid JSON; copy or write it again");
+        file_.require(std::ssize(header) == keys, "its header has a name twice; write it again");
+        const Index tensors = keys - (header.contains("__metadata__") ? 1 : 0);
+        file_.require(tensors <= max_tensors, "it has ", tensors, " tensors, past the limit of ",
+                      max_tensors, "; save only those that are needed");
         return header;
     }
 

@@ -9,6 +9,7 @@
 #include <jeffreys/io/text_lists.hpp>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cstddef>
 #include <iterator>
@@ -25,7 +26,7 @@ inline constexpr Index max_layers = 256;
 inline constexpr std::string_view decimal_digits = "0123456789";
 
 struct stored_layer {
-    enum class kind { dense, batch_norm, convolution, reparametrized, other };
+    enum class kind { dense, batch_norm, convolution, reparametrized, lone_bias, other };
 
     std::string name;
     kind type = kind::other;
@@ -63,22 +64,28 @@ inline std::string natural_key(std::string_view name) {
 /// Every layer in the file, in the natural order of names.
 inline std::vector<stored_layer> find_layers(const safetensors_header& header) {
     using enum stored_layer::kind;
+    // Of a layer's tensors, the first in this list tells its kind.
+    constexpr std::array<std::pair<std::string_view, stored_layer::kind>, 7> endings{
+        {{".running_mean", batch_norm},
+         {".parametrizations.weight.original", reparametrized},
+         {".parametrizations.weight.original1", reparametrized},
+         {".weight_orig", reparametrized},
+         {".weight_v", reparametrized},
+         {".weight", dense},
+         {".bias", lone_bias}}};
     std::map<std::string, stored_layer> found;
-    for (const auto& [name, entry] : header.entries()) {
-        const auto add = [&, &full = name, &shape = entry.shape](std::string_view ending,
-                                                                 stored_layer::kind type) {
-            if (full.ends_with(ending)) {
-                const auto layer = full.substr(0, full.size() - ending.size());
-                found.try_emplace(natural_key(layer), stored_layer{layer, type, shape});
+    for (const auto& [ending, type] : endings) {
+        for (const auto& [name, entry] : header.entries()) {
+            if (!name.ends_with(ending)) {
+                continue;
             }
-        };
-        // Of a layer's tensors the first counts, and "running_mean" sorts before "weight".
-        const std::size_t axes = entry.shape.size();
-        add(".running_mean", axes == 1 ? batch_norm : other);
-        add(".weight", axes == 2 ? dense : axes > 2 ? convolution : other);
-        add(".weight_v", reparametrized);
-        add(".parametrizations.weight.original", reparametrized);
-        add(".parametrizations.weight.original1", reparametrized);
+            stored_layer layer{name.substr(0, name.size() - ending.size()), type, entry.shape};
+            const std::size_t axes = entry.shape.size();
+            if ((type == dense && axes != 2) || (type == batch_norm && axes != 1)) {
+                layer.type = type == dense && axes > 2 ? convolution : other;
+            }
+            found.try_emplace(natural_key(layer.name), layer);
+        }
     }
     std::vector<stored_layer> layers;
     layers.reserve(found.size());
