@@ -96,8 +96,7 @@ template <real Scalar>
 [[gnu::noinline]] void dot_rows(row_span<const Scalar> weights, std::span<const Index> units,
                                 row_span<const Scalar> inputs, Index count, Index length,
                                 row_span<Scalar> out) {
-    constexpr Index longest_piece =
-        4096 / sizeof(Scalar); // the inputs' pieces stay in the L1 cache
+    constexpr Index longest_piece = 4096 / sizeof(Scalar); // four rows fill half an L1 cache
     const Index piece = padded(divide_up(length, divide_up(length, longest_piece)));
     const Index size = std::ssize(units);
     for (Index start = 0; start < length; start += piece) {

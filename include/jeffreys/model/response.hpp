@@ -50,7 +50,8 @@ response<Scalar> respond_gelu(pack<Scalar> z) {
         out.decay[lane] = static_cast<Scalar>(decay);
         out.factor[lane] =
             static_cast<Scalar>(far ? peak * (mills + x) : (below + x * density) * std::exp(decay));
-        out.bend[lane] = static_cast<Scalar>(x > 30 ? 0 : (2 - x * x) * (x < 0 ? peak : density));
+        out.bend[lane] = static_cast<Scalar>(
+            x > 30 || std::isinf(decay) ? 0 : (2 - x * x) * (x < 0 ? peak : density));
     }
     out.slope = out.factor == 0
                     ? off_zero<Scalar>(out.factor) * exponential_of<Scalar>(-out.decay).value
