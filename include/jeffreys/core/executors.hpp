@@ -47,15 +47,16 @@ public:
 
     template <std::invocable<Index, Index> Task>
     void run(Index count, const Task& task) const {
-        if (threads_ == 1 || count <= 1) {
-            serial_executor::run(count, task);
-            return;
-        }
-#ifdef _OPENMP
+#ifndef _OPENMP
+        serial_executor::run(count, task);
+#else
         std::exception_ptr failure;
         Index failed_task = count;
-#pragma omp parallel for schedule(dynamic) num_threads(threads_)
+#pragma omp parallel for schedule(dynamic) num_threads(threads_) if (count > 1)
         for (Index i = 0; i < count; ++i) {
+            // Eigen threads a large product itself unless several threads already run, and then
+            // sums in another order. The setting ends with the parallel region.
+            omp_set_num_threads(1);
             try {
                 task(i, Index{omp_get_thread_num()});
             } catch (...) {

@@ -6,10 +6,54 @@
 #include <jeffreys/sampling/observers.hpp>
 #include <jeffreys/sampling/state.hpp>
 
-#include <utility>
-#include <vector>
-
 namespace jeffreys {
+namespace detail {
+
+/// What a chain keeps of one step of one rung, flattened.
+struct step_record {
+    step_record(const sampler_state& state, Index rung, vector& scratch)
+        : points(rows_of(state.walkers.points, state, rung)),
+          blobs(rows_of(state.walkers.tempered.blobs, state, rung)),
+          log_likelihood(state.walkers.tempered.values), log_prob(scratch) {
+        scratch.resize(state.walkers_per_rung());
+        for (Index walker = 0; walker < scratch.size(); ++walker) {
+            scratch[walker] =
+                state.walkers.log_density(rung * scratch.size() + walker, state.betas[rung]);
+        }
+    }
+
+    Eigen::Map<const vector> points;
+    Eigen::Map<const vector> blobs;
+    const vector& log_likelihood;
+    const vector& log_prob;
+
+private:
+    static Eigen::Map<const vector> rows_of(const matrix& values, const sampler_state& state,
+                                            Index rung) {
+        const Index size = state.walkers_per_rung() * values.cols();
+        return {values.data() + rung * size, size};
+    }
+};
+
+/// Numbers that grow at the end. Eigen grows by realloc, which moves pages and copies nothing.
+class growing_values {
+public:
+    void append(const vector_view& more) {
+        if (size_ + more.size() > values_.size()) {
+            values_.conservativeResize(2 * size_ + more.size());
+        }
+        values_.segment(size_, more.size()) = more;
+        size_ += more.size();
+    }
+
+    const double* data() const { return values_.data(); }
+
+private:
+    vector values_;
+    Index size_ = 0;
+};
+
+} // namespace detail
 
 /// The kept steps of one rung, in memory. It is an observer, and grows as steps arrive.
 class chain {
@@ -27,14 +71,11 @@ public:
         if (steps_++ == 0) {
             betas_ = seen.betas;
         }
-        const walker_set& set = seen.walkers;
-        const Index first = rung_ * walkers_;
-        append(points_, set.points.data() + first * dimension_, walkers_ * dimension_);
-        append(blobs_, set.tempered.blobs.data() + first * blob_size_, walkers_ * blob_size_);
-        append(log_likelihood_, set.tempered.values.data(), set.size());
-        for (Index row = first; row < first + walkers_; ++row) {
-            log_prob_.push_back(set.log_density(row, betas_[rung_]));
-        }
+        const detail::step_record record(seen, rung_, scratch_);
+        points_.append(record.points);
+        blobs_.append(record.blobs);
+        log_prob_.append(record.log_prob);
+        log_likelihood_.append(record.log_likelihood);
     }
 
     Index steps() const { return steps_; }
@@ -68,6 +109,9 @@ public:
     matrix read_steps(Index first, Index count) const {
         return points().middleRows(first * walkers_, count * walkers_);
     }
+    matrix read_blobs(Index first, Index count) const {
+        return blobs().middleRows(first * walkers_, count * walkers_);
+    }
     matrix read_log_prob(Index first, Index count) const {
         return log_prob().middleRows(first, count);
     }
@@ -89,20 +133,17 @@ private:
         betas_ = seen.betas;
     }
 
-    static void append(std::vector<double>& values, const double* first, Index count) {
-        values.insert(values.end(), first, first + count);
-    }
-
     Index rung_;
     Index steps_ = 0;
     Index walkers_ = 0;
     Index dimension_ = 0;
     Index blob_size_ = 0;
     vector betas_;
-    std::vector<double> points_;
-    std::vector<double> blobs_;
-    std::vector<double> log_prob_;
-    std::vector<double> log_likelihood_;
+    vector scratch_;
+    detail::growing_values points_;
+    detail::growing_values blobs_;
+    detail::growing_values log_prob_;
+    detail::growing_values log_likelihood_;
 };
 
 static_assert(chain_source<chain> && observer<chain>);

@@ -85,8 +85,9 @@ private:
 
     bool dense(Index dimension) const { return dimension <= options_.dense_metric_up_to; }
 
-    static auto points_of(const walker_set& set, const sampler_state& state, Index rung) {
-        return set.points.middleRows(rung * state.walkers_per_rung(), state.walkers_per_rung());
+    static matrix_view points_of(const sampler_state& state, Index rung) {
+        return state.walkers.points.middleRows(rung * state.walkers_per_rung(),
+                                               state.walkers_per_rung());
     }
 
     const matrix& gradients_of(const sampler_state& state, Index rung) {
@@ -105,13 +106,13 @@ private:
             0.5 + std::fmod(static_cast<double>(state.step) * std::numbers::phi, 1.0);
         before_.resize(state.dimension());
         after_.resize(state.dimension());
-        means_.resize(2, state.dimension());
+        centre_.resize(state.dimension());
         plans_.clear();
         for (Index rung = 0; rung < state.rungs(); ++rung) {
             detail::hamiltonian_tuning tuned(tuning.row(rung).data(), state.dimension(),
                                              dense(state.dimension()));
             if (!tuned.started()) {
-                tuned.start(points_of(state.walkers, state, rung), gradients_of(state, rung));
+                tuned.start(points_of(state, rung), gradients_of(state, rung));
             }
             const double step = tuned.step_size(warming);
             const Index leaps = std::llround(jitter * tuned.path_time(warming) / step);
@@ -122,56 +123,62 @@ private:
         }
     }
 
-    /// ChEES is the mean square of the change in |z|^2, z being the whitened, centred position.
-    /// Its derivative by the path time is proportional to (|z'|^2 - |z|^2) (z' . velocity').
+    double acceptance(Index row) const {
+        return std::exp(-std::max(paths_.energy_errors[row], 0.0));
+    }
+
     void adapt(const sampler_state& state, Index rung) {
         const Index walkers = state.walkers_per_rung();
         detail::path_plan& plan = plans_[rung];
-        const auto acceptance = [&](Index row) {
-            return std::exp(-std::max(paths_.energy_errors[row], 0.0));
-        };
-        means_.setZero();
-        double weight = 0;
         double inverse_sum = 0;
         double counted = 0;
         for (Index row = rung * walkers; row < (rung + 1) * walkers; ++row) {
-            means_.row(0) += state.walkers.points.row(row) / static_cast<double>(walkers);
-            if (acceptance(row) > 0) {
-                means_.row(1) += acceptance(row) * paths_.ends.points.row(row);
-                weight += acceptance(row);
-            }
             // A long path may cross an edge of the support at any step size.
             if (paths_.outcomes[row] != detail::path_end::left_support || plan.leaps == 1) {
                 inverse_sum += 1 / std::max(acceptance(row), min_acceptance);
                 ++counted;
             }
         }
-        double time_gradient = 0;
-        for (Index row = rung * walkers; row < (rung + 1) * walkers; ++row) {
-            if (acceptance(row) > 0) {
-                before_ = state.walkers.points.row(row) - means_.row(0);
-                after_ = paths_.ends.points.row(row) - means_.row(1) / weight;
-                plan.tuning.whiten(before_);
-                plan.tuning.whiten(after_);
-                time_gradient += acceptance(row) / weight *
-                                 (after_.squaredNorm() - before_.squaredNorm()) *
-                                 after_.dot(paths_.velocities.row(row));
-            }
-        }
         const bool mostly_lost = 2 * counted < static_cast<double>(walkers);
         plan.tuning.adapt_path(
             (counted > 0 ? counted / inverse_sum : 0) - options_.target_acceptance,
-            mostly_lost ? -std::abs(time_gradient) : time_gradient, options_.max_leaps,
+            mostly_lost ? -0.5 : time_gradient(state, rung), options_.max_leaps,
             static_cast<double>(state.step) / static_cast<double>(state.plan.warmup));
-        plan.tuning.adapt_metric(points_of(state.walkers, state, rung), gradients_of(state, rung),
-                                 state.step, state.plan.warmup);
+        plan.tuning.adapt_metric(points_of(state, rung), gradients_of(state, rung), state.step,
+                                 state.plan.warmup);
+    }
+
+    /// ChEES is the mean square of the change in |z|^2, z being the whitened, centred position.
+    /// Each path gives (|z'|^2 - |z|^2) (z' . velocity') for its derivative by the path time. This
+    /// is their mean over their root mean square, weighted by acceptance.
+    double time_gradient(const sampler_state& state, Index rung) {
+        const Index first = rung * state.walkers_per_rung();
+        centre_ = points_of(state, rung).colwise().mean();
+        double weight = 0;
+        double sum = 0;
+        double squares = 0;
+        for (Index row = first; row < first + state.walkers_per_rung(); ++row) {
+            if (acceptance(row) > 0) {
+                before_ = state.walkers.points.row(row).transpose() - centre_;
+                after_ = paths_.ends.points.row(row).transpose() - centre_;
+                plans_[rung].tuning.whiten(before_);
+                plans_[rung].tuning.whiten(after_);
+                const double slope = (after_.squaredNorm() - before_.squaredNorm()) *
+                                     after_.dot(paths_.velocities.row(row));
+                weight += acceptance(row);
+                sum += acceptance(row) * slope;
+                squares += acceptance(row) * slope * slope;
+            }
+        }
+        const double ratio = sum / std::sqrt(weight * squares);
+        return std::isfinite(ratio) ? ratio : 0;
     }
 
     hamiltonian_options options_;
     std::vector<detail::path_plan> plans_;
     detail::leapfrog paths_;
     matrix gradients_;
-    matrix means_; // of the walkers, and of the ends of their paths
+    vector centre_;
     vector before_;
     vector after_;
 };

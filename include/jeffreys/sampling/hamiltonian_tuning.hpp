@@ -16,8 +16,7 @@ class hamiltonian_tuning {
         updates, // warm-up steps taken with this move
         log_step,
         log_time,
-        time_gradient_2, // running mean square of the gradient that tunes log_time
-        averaged,        // how many values the two means below hold
+        averaged, // how many values the two means below hold
         mean_log_step,
         mean_log_time,
         window_end, // the step at which the metric is next replaced
@@ -79,19 +78,14 @@ public:
         }
     }
 
-    /// Robbins-Monro for the step size, and RMSProp up `time_gradient` for the path length. What
-    /// sampling uses is their average after the last change of metric.
+    /// Robbins-Monro for the step size, and ascent of `time_gradient`, in [-1, 1], for the path
+    /// length. What sampling uses is their average after the last change of metric.
     void adapt_path(double acceptance_excess, double time_gradient, Index max_leaps,
                     double progress) {
         const double count = ++slots_[updates];
         const double gain = progress < rough_share ? 1 : std::max(0.1, 2 / std::sqrt(count));
         slots_[log_step] += std::min(gain, 1.0) * acceptance_excess;
-        double& square = slots_[time_gradient_2];
-        square += std::max(0.1, 1 / count) * (time_gradient * time_gradient - square);
-        if (square > 0) {
-            slots_[log_time] +=
-                (progress < rough_share ? 0.1 : 0.05) * time_gradient / std::sqrt(square);
-        }
+        slots_[log_time] += (progress < rough_share ? 0.3 : 0.15) * time_gradient;
         slots_[log_step] = std::clamp(slots_[log_step], -30.0, 2.0);
         slots_[log_time] = std::clamp(slots_[log_time], slots_[log_step] - 1,
                                       slots_[log_step] + std::log(static_cast<double>(max_leaps)));

@@ -102,6 +102,8 @@ public:
 
     /// Computes the density at every walker of `state` anew.
     void evaluate_walkers(sampler_state& state) {
+        detail::require(state.walkers.tempered.blobs.cols() == evaluator::blob_size,
+                        "the density has changed: its blobs have another size than the state's");
         std::vector<Index> rows(state.walkers.size());
         std::iota(rows.begin(), rows.end(), 0);
         evaluator_.bind(state);

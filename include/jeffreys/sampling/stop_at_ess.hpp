@@ -35,15 +35,19 @@ public:
     }
 
     template <sample_source Source>
-    stop_reason operator()(const sampler_state& state, const Source& source) const {
+    bool is_met(const sampler_state& state, const Source& source) const {
         const auto kept = static_cast<std::uint64_t>(state.kept_steps());
         if (target_ == infinity || !state.kept() || kept < 64 ||
             kept % (std::bit_floor(kept) / 4) != 0) {
-            return stop_reason::none;
+            return false;
         }
         const verdict found = diagnosis_(source);
-        return found.converged && found.min_ess >= target_ ? stop_reason::target_ess
-                                                           : stop_reason::none;
+        return found.converged && found.min_ess >= target_;
+    }
+
+    template <sample_source Source>
+    stop_reason operator()(const sampler_state& state, const Source& source) const {
+        return is_met(state, source) ? stop_reason::target_ess : stop_reason::none;
     }
 
 private:
