@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.21)
+project(jeffreys VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Model manifolds under the Jeffreys density, and a tempered ensemble sampler")
+
+option(JEFFREYS_BUILD_TOOL "Build the jeffreys tool" ${PROJECT_IS_TOP_LEVEL})
+option(JEFFREYS_BUILD_TESTS "Build the tests and the examples" OFF)
+option(JEFFREYS_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(JEFFREYS_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
+set(JEFFREYS_COMPONENTS "${JEFFREYS_COMPONENTS}" CACHE STRING
+    "Optional targets to define: any of openmp, json, zlib, hdf5 and mpi")
+
+include(GNUInstallDirs)
+include(cmake/jeffreys-dependencies.cmake)
+jeffreys_find_required()
+
+add_library(jeffreys INTERFACE)
+add_library(jeffreys::jeffreys ALIAS jeffreys)
+target_compile_features(jeffreys INTERFACE cxx_std_20)
+target_link_libraries(jeffreys INTERFACE Eigen3::Eigen Boost::headers)
+target_include_directories(jeffreys INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+
+set(jeffreys_target_scope GLOBAL)
+foreach(component IN LISTS JEFFREYS_COMPONENTS)
+  jeffreys_add_component(${component} REQUIRED)
+endforeach()
+
+if(JEFFREYS_BUILD_TOOL OR JEFFREYS_BUILD_TESTS OR JEFFREYS_BUILD_BENCHMARKS)
+  include(cmake/programs.cmake)
+endif()
+if(JEFFREYS_BUILD_TOOL)
+  add_subdirectory(examples/cli)
+endif()
+if(JEFFREYS_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  if(JEFFREYS_BUILD_TOOL)
+    add_subdirectory(examples)
+  endif()
+endif()
+if(JEFFREYS_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()
+if(JEFFREYS_INSTALL)
+  include(cmake/install.cmake)
+endif()

@@ -1,0 +1,36 @@
+# Finds what the library needs, both in its own build and for find_package(jeffreys).
+
+macro(jeffreys_find_required)
+  find_package(Eigen3 CONFIG REQUIRED) # a version here would shut out Eigen 5
+  if(Eigen3_VERSION VERSION_LESS 3.4)
+    message(FATAL_ERROR "jeffreys needs Eigen 3.4 or later, and found ${Eigen3_VERSION}")
+  endif()
+  find_package(Boost 1.74 CONFIG REQUIRED)
+endmacro()
+
+# Defines jeffreys::NAME if its dependency is found. `mode` is REQUIRED or QUIET.
+macro(jeffreys_add_component name mode)
+  if("${name}" STREQUAL "openmp")
+    find_package(OpenMP ${mode} COMPONENTS CXX)
+    set(jeffreys_dependency OpenMP::OpenMP_CXX)
+  elseif("${name}" STREQUAL "json")
+    find_package(nlohmann_json 3.10 CONFIG ${mode})
+    set(jeffreys_dependency nlohmann_json::nlohmann_json)
+  elseif("${name}" STREQUAL "zlib")
+    find_package(ZLIB ${mode})
+    set(jeffreys_dependency ZLIB::ZLIB)
+  elseif("${name}" STREQUAL "hdf5")
+    enable_language(C) # CMake's search for HDF5 compiles a C program
+    find_package(HDF5 ${mode} COMPONENTS C)
+    set(jeffreys_dependency HDF5::HDF5)
+  elseif("${name}" STREQUAL "mpi")
+    find_package(MPI ${mode} COMPONENTS CXX)
+    set(jeffreys_dependency MPI::MPI_CXX)
+  else()
+    message(FATAL_ERROR "jeffreys has no component '${name}': it has openmp, json, zlib, hdf5 and mpi")
+  endif()
+  if(TARGET ${jeffreys_dependency} AND NOT TARGET jeffreys::${name})
+    add_library(jeffreys::${name} INTERFACE IMPORTED ${jeffreys_target_scope})
+    target_link_libraries(jeffreys::${name} INTERFACE jeffreys::jeffreys ${jeffreys_dependency})
+  endif()
+endmacro()

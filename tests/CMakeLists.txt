@@ -1,0 +1,79 @@
+option(JEFFREYS_SKIP_SLOW_TESTS "Leave out the long statistical tests" OFF)
+
+find_package(doctest CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
+
+# Tests run side by side, so idle threads must not spin.
+set(jeffreys_test_environment OMP_WAIT_POLICY=passive PYTHONDONTWRITEBYTECODE=1
+                              JEFFREYS=${PROJECT_BINARY_DIR}/bin/jeffreys)
+set(jeffreys_test_environment ${jeffreys_test_environment} PARENT_SCOPE)
+
+# A test with "shared" in its name needs ../shared: it is labelled, and skipped without it.
+function(jeffreys_add_test name)
+  if(name MATCHES "shared")
+    add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/with_shared ${ARGN})
+    set_tests_properties(${name} PROPERTIES LABELS shared)
+  else()
+    add_test(NAME ${name} COMMAND ${ARGN})
+  endif()
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${jeffreys_test_environment}"
+                                          SKIP_RETURN_CODE 77 TIMEOUT 900)
+endfunction()
+
+add_library(test_support STATIC support/main.cpp)
+target_link_libraries(test_support PUBLIC jeffreys_program doctest::doctest rapidcheck)
+target_include_directories(test_support PUBLIC .)
+target_compile_definitions(test_support PUBLIC JEFFREYS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_options(test_support PUBLIC -UNDEBUG)
+
+# One program for each folder of the library.
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include/jeffreys
+     ${PROJECT_SOURCE_DIR}/include/jeffreys/*)
+foreach(folder IN LISTS folders)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(NOT sources)
+    continue()
+  endif()
+  jeffreys_add_program(test_${folder} ${sources})
+  target_link_libraries(test_${folder} PRIVATE test_support)
+  jeffreys_add_test(${folder} $<TARGET_FILE:test_${folder}> --test-suite-exclude=shared,slow)
+  foreach(suite shared slow)
+    set(uses "")
+    foreach(source IN LISTS sources)
+      file(STRINGS ${source} lines REGEX "(TEST_SUITE|test_suite)\\(\"${suite}\"\\)")
+      list(APPEND uses ${lines})
+    endforeach()
+    if(uses AND NOT JEFFREYS_SKIP_SLOW_TESTS)
+      jeffreys_add_test(${folder}.${suite} $<TARGET_FILE:test_${folder}> --test-suite=${suite})
+    endif()
+  endforeach()
+endforeach()
+
+# Listed for clang-tidy only; docs/files.md says how to run them.
+file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
+add_library(fuzzers OBJECT EXCLUDE_FROM_ALL ${fuzzers})
+target_link_libraries(fuzzers PRIVATE test_support)
+
+if(NOT JEFFREYS_BUILD_TOOL)
+  return()
+endif()
+
+execute_process(COMMAND ${PROJECT_SOURCE_DIR}/cmake/find_python numpy matplotlib emcee h5py
+                OUTPUT_VARIABLE python OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+list(APPEND jeffreys_test_environment CXX=${CMAKE_CXX_COMPILER} JEFFREYS_BUILD=${PROJECT_BINARY_DIR})
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/test_*.py project/test_*.py)
+
+if(TARGET jeffreys::mpi)
+  jeffreys_add_program(mpi_ranks mpi/ranks.cpp)
+  target_link_libraries(mpi_ranks PRIVATE jeffreys::mpi)
+  list(APPEND jeffreys_test_environment MPIEXEC=${MPIEXEC_EXECUTABLE})
+  list(APPEND scripts mpi/test_ranks.py)
+endif()
+
+foreach(script IN LISTS scripts)
+  string(REGEX REPLACE "(.*)/test_(.*)\\.py" "\\1.\\2" name ${script})
+  get_filename_component(folder ${script} DIRECTORY)
+  get_filename_component(file ${script} NAME)
+  jeffreys_add_test(${name} ${python} -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/${folder}
+                    -p ${file})
+endforeach()
