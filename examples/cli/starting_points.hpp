@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <numeric>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -39,14 +40,12 @@ inline jeffreys::matrix usable_points(const jeffreys::network<float>& decoder,
     auto volume = decoder.volume_kernel();
     jeffreys::vector value(1);
     jeffreys::matrix chosen(count, candidates.cols());
+    std::set<std::vector<double>> seen;
     Index found = 0;
     for (auto row = order.begin(); row != order.end() && found < count; ++row) {
         const auto point = candidates.row(*row);
-        const auto repeats = [&](const auto& other) { return other == point; };
-        const auto recent =
-            chosen.middleRows(std::max<Index>(found - 1000, 0), std::min<Index>(found, 1000));
         if (region(point) == -jeffreys::infinity ||
-            std::any_of(recent.rowwise().begin(), recent.rowwise().end(), repeats)) {
+            !seen.emplace(point.begin(), point.end()).second) {
             continue;
         }
         volume.values(point, value);

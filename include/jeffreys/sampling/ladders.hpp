@@ -43,7 +43,7 @@ inline vector falling_powers(Index rungs, double ratio) {
 /// Fixed inverse temperatures. The default is one rung, which is no tempering.
 class ladder {
 public:
-    ladder() : ladder({1.0}) {}
+    ladder() : betas_(vector::Ones(1)) {}
     explicit ladder(vector betas) : betas_(std::move(betas)) { detail::check_betas(betas_); }
     ladder(std::initializer_list<double> betas)
         : ladder(vector(Eigen::Map<const vector>(betas.begin(), std::ssize(betas)))) {}
