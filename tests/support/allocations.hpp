@@ -24,10 +24,15 @@ inline std::atomic<long> allocations{0};
 // misc-definitions-in-headers)
 #if defined(JEFFREYS_SANITIZED_HEAP)
 
-extern "C" [[gnu::weak]] void __sanitizer_malloc_hook(const volatile void* /*block*/,
-                                                      std::size_t /*size*/) {
-    ++testing::allocations;
-}
+extern "C" int __sanitizer_install_malloc_and_free_hooks(void (*)(const volatile void*,
+                                                                  std::size_t),
+                                                         void (*)(const volatile void*));
+
+namespace testing {
+inline const int hooks_installed = __sanitizer_install_malloc_and_free_hooks(
+    [](const volatile void* /*block*/, std::size_t /*size*/) { ++allocations; },
+    [](const volatile void* /*block*/) {});
+} // namespace testing
 
 #elif defined(__GLIBC__)
 

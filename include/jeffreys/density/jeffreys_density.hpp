@@ -36,16 +36,17 @@ public:
         requires pullback_decoder<Decoder>
     {
         require_point_size(point.size(), map_.input_size());
-        const matrix jacobian = map_.linearize(point).jacobian;
+        const matrix_of<double_for<Decoder>> jacobian = map_.linearize(point).jacobian;
         const double value = log_volume_of<double_for<Decoder>>(tangents_of(jacobian));
         gradient.setZero();
         if (std::isfinite(value)) {
             // The derivative by J is J g^-1 = (J R^-1) R^-T, with the columns scaled meanwhile.
-            const vector scales = column_scales(jacobian);
-            const matrix scaled = jacobian * scales.asDiagonal();
+            const vector scales = jacobian.cwiseAbs().colwise().maxCoeff().cwiseInverse();
+            const matrix_of<double_for<Decoder>> scaled = jacobian * scales.asDiagonal();
             const matrix whitening =
                 invert_lower(tall_factors<double_for<Decoder>>(scaled).triangle().transpose());
-            const matrix orthonormal = scaled.lazyProduct(whitening.transpose());
+            const matrix_of<double_for<Decoder>> orthonormal =
+                scaled.lazyProduct(whitening.transpose());
             const matrix cotangent = orthonormal.lazyProduct(whitening) * scales.asDiagonal();
             gradient = map_.jacobian_pullback(point, cotangent);
         }
@@ -119,7 +120,7 @@ public:
             return weight + volume_(point);
         } else {
             vector value(1);
-            volume(volume_).values(point.transpose(), value);
+            volume(volume_).values(as_row(point), value);
             return weight + value[0];
         }
     }
@@ -139,7 +140,7 @@ public:
             value[0] = volume_.value_and_gradient(point, slope);
         } else {
             Eigen::Map<matrix> row(slope.data(), 1, dimension());
-            volume(volume_).values_and_gradients(point.transpose(), value, row);
+            volume(volume_).values_and_gradients(as_row(point), value, row);
         }
         gradient += slope;
         return weight + value[0];
@@ -151,6 +152,10 @@ public:
     }
 
 private:
+    static Eigen::Map<const matrix> as_row(const vector_view& point) {
+        return {point.data(), 1, point.size()};
+    }
+
     Decoder decoder_;
     Region region_;
     volume volume_;

@@ -7,8 +7,8 @@
 
 #include <algorithm>
 #include <concepts>
-#include <numeric>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace jeffreys::detail {
@@ -23,12 +23,14 @@ public:
 
     explicit tall_factors(const matrix_view& tall) {
         const vector sizes = tall.cwiseAbs().rowwise().maxCoeff();
-        std::vector<Index> order(tall.rows());
-        std::iota(order.begin(), order.end(), Index{0});
-        std::ranges::stable_sort(order, [&](Index a, Index b) { return sizes[a] > sizes[b]; });
+        std::vector<std::pair<double, Index>> order(tall.rows());
+        for (Index i = 0; i < tall.rows(); ++i) {
+            order[i] = {-sizes[i], i};
+        }
+        std::sort(order.begin(), order.end());
         square sorted(tall.rows(), tall.cols());
         for (Index i = 0; i < tall.rows(); ++i) {
-            sorted.row(i) = tall.row(order[i]);
+            sorted.row(i) = tall.row(order[i].second);
         }
         qr_.compute(sorted);
     }

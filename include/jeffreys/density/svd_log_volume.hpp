@@ -7,6 +7,7 @@
 #include <jeffreys/density/singular_values.hpp>
 #include <jeffreys/model/dense_layer.hpp>
 #include <jeffreys/model/network.hpp>
+#include <jeffreys/model/padded_rows.hpp>
 #include <jeffreys/model/response.hpp>
 #include <jeffreys/model/tangent_basis.hpp>
 
@@ -21,51 +22,63 @@ struct scaled_tangents {
     double log_scale = 0;
 };
 
-inline scaled_tangents tangents_of(const matrix_view& jacobian) {
+inline row_span<double> span_of(matrix& rows) { return {rows.data(), rows.cols()}; }
+
+template <std::floating_point Scalar>
+scaled_tangents tangents_of(const matrix_of<Scalar>& jacobian) {
     if (!jacobian.allFinite()) {
         return {{}, not_a_number};
     }
-    const vector scales = column_scales(jacobian);
-    matrix tangents = scales.asDiagonal() * jacobian.transpose();
+    matrix_of<Scalar> tangents = jacobian.transpose();
+    double log_scale = equilibrate(span_of(tangents), tangents.rows(), tangents.cols());
     const vector magnitude = tangents.cwiseAbs().colwise().maxCoeff();
-    const Index outputs = jacobian.rows();
-    const double removed =
-        tangent_basis(jacobian.cols(), outputs).rebase(tangents, vector::Zero(outputs), magnitude);
-    return {tangents, removed - scales.array().log().sum()};
+    const vector decay = vector_of<Scalar>::Zero(tangents.cols());
+    log_scale += tangent_basis(tangents.rows(), tangents.cols())
+                     .rebase(span_of(tangents), decay.data(), magnitude.data());
+    return {tangents, log_scale};
 }
 
 template <decoder Decoder>
 scaled_tangents tangents_at(const Decoder& map, const vector_view& point) {
-    return tangents_of(map.linearize(point).jacobian);
+    return tangents_of<double_for<Decoder>>(map.linearize(point).jacobian);
 }
 
 /// A network's Jacobian is never formed: the tangents get a fresh basis after every layer.
 template <std::floating_point Scalar>
 scaled_tangents tangents_at(const network<Scalar>& map, const vector_view& point) {
-    const vector scales = column_scales(map.layers().front().weight.template cast<double>());
-    scaled_tangents result{scales.asDiagonal(), -scales.array().log().sum()};
-    auto& [tangents, log_scale] = result;
+    using rows = matrix_of<double_for<network<Scalar>>>;
+    rows tangents;
+    double log_scale = 0;
     vector x = point;
     for (const auto& layer : map.layers()) {
-        const matrix weight = layer.weight.template cast<double>();
+        const rows weight = layer.weight.template cast<double>();
         const vector z = weight * x + layer.bias.template cast<double>();
         if (!z.allFinite()) {
             return {{}, point.hasNaN() ? not_a_number : -infinity};
         }
+        vector magnitude; // of the terms in each unit's sums
+        if (tangents.size() == 0) {
+            tangents = weight.transpose();
+            log_scale = equilibrate(span_of(tangents), tangents.rows(), tangents.cols());
+            magnitude = tangents.cwiseAbs().colwise().maxCoeff();
+        } else {
+            magnitude =
+                weight.cwiseAbs().lazyProduct(vector(tangents.cwiseAbs().colwise().maxCoeff()));
+            tangents = tangents * weight.transpose();
+        }
         // Each unit's slope is factor * exp(-decay).
         const vector factor = map_response(layer.function, z, &response<double>::factor);
         const vector decay = map_response(layer.function, z, &response<double>::decay);
-        const vector sizes = tangents.cwiseAbs().colwise().maxCoeff();
-        const vector magnitude =
-            weight.cwiseAbs().lazyProduct(sizes).cwiseProduct(factor.cwiseAbs());
-        tangents = matrix(tangents * weight.transpose()) * factor.asDiagonal();
-        log_scale += tangent_basis(point.size(), z.size()).rebase(tangents, decay, magnitude);
+        tangents = tangents * factor.asDiagonal();
+        magnitude = magnitude.cwiseProduct(factor.cwiseAbs());
+        log_scale += tangent_basis(point.size(), z.size())
+                         .rebase(span_of(tangents), decay.data(), magnitude.data());
         if (log_scale == -infinity) {
             break;
         }
         x = activate(layer.function, z);
     }
-    return result;
+    return {tangents, log_scale};
 }
 
 template <std::floating_point Scalar>

@@ -2,7 +2,6 @@
 
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/model/combine_rows.hpp>
-#include <jeffreys/model/dot_rows.hpp>
 #include <jeffreys/model/first_tangents.hpp>
 #include <jeffreys/model/gram_factor.hpp>
 #include <jeffreys/model/packed_network.hpp>
@@ -10,9 +9,11 @@
 #include <jeffreys/model/tangent_basis.hpp>
 #include <jeffreys/model/unit_states.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 namespace jeffreys::detail {
@@ -24,22 +25,21 @@ class careful_volume {
 public:
     explicit careful_volume(const packed_network<Scalar>& net)
         : states_(net, 1), first_(net.dimension, net.first.units), gram_(net.dimension, net.widest),
-          sizes_(net.widest), magnitude_(net.widest), cotangents_(net.dimension + 1, net.widest),
-          scratch_(cotangents_), ones_(1, net.widest) {
+          sizes_(1, net.widest), magnitude_(1, net.widest),
+          cotangents_(net.dimension + 1, net.widest), scratch_(cotangents_), ones_(1, net.widest) {
         tangents_.emplace_back(net.dimension, net.first.units);
         for (const auto& layer : net.later) {
             tangents_.emplace_back(net.dimension, layer.units);
             bases_.emplace_back(net.dimension, layer.units);
         }
-        ones_.corner(1, net.widest).setOnes();
+        std::fill_n(ones_[0], net.widest, 1.0);
     }
 
-    /// `point` is one row.
-    double value(const packed_network<Scalar>& net, const matrix_view& point) {
-        if (point.hasNaN()) {
+    double value(const packed_network<Scalar>& net, const double* point) {
+        if (std::any_of(point, point + net.dimension, [](double x) { return std::isnan(x); })) {
             return not_a_number;
         }
-        states_.compute(net, point);
+        states_.compute(net, {point, 0}, 1);
         if (std::isnan(states_.first().largest_value[0])) {
             return -infinity;
         }
@@ -52,25 +52,22 @@ public:
                 return -infinity;
             }
             measure_terms(layer, tangents_[k], d, state.factor[0]);
-            dot_rows(layer.weight.read(), net.all(layer.width), tangents_[k].read(), d,
-                     padded(layer.inputs), tangents_[k + 1].write());
+            layer.multiply(tangents_[k].read(), d, tangents_[k + 1].write());
             scale_columns(tangents_[k + 1].write(), d, state.factor[0], layer.width);
-            log_scale +=
-                bases_[k].rebase(tangents_[k + 1].corner(d, layer.units),
-                                 state.decay.head(0, layer.units), magnitude_.head(layer.units));
+            log_scale += bases_[k].rebase(tangents_[k + 1].write(), state.decay[0], magnitude_[0]);
         }
         return log_scale == -infinity
                    ? log_scale
-                   : log_scale + gram_.factor(tangents_.back().read(), output_width(net));
+                   : log_scale + gram_.factor(tangents_.back().read(), padded(net.outputs));
     }
 
     /// After a finite `value`.
-    void gradient(const packed_network<Scalar>& net, vector_ref out) {
+    void gradient(const packed_network<Scalar>& net, double* out) {
         const Index d = net.dimension;
-        const Index width = output_width(net);
+        const Index width = padded(net.outputs);
         gram_.whiten(tangents_.back().read(), width, scratch_.write());
-        cotangents_.corner(d + 1, width).setZero();
-        for (Index c = 0; c < d; ++c) { // g^-1 T
+        for (Index c = 0; c <= d; ++c) { // g^-1 T, and zeros in row d
+            std::fill_n(cotangents_[c], width, 0.0);
             for (Index j = c; j < d; ++j) {
                 add_multiple(gram_.whitening(j, c), scratch_[j], width, cotangents_[c]);
             }
@@ -81,31 +78,25 @@ public:
             pull_values(state, tangents_[k + 1], d, layer.width);
             bases_[k].pull_back(cotangents_.write(), scratch_.write());
             scale_columns(cotangents_.write(), d, state.factor[0], layer.width);
-            combine_rows(layer.weight.read(), net.all(layer.units), cotangents_.read(), d + 1,
+            combine_rows(layer.weight.read(), layer.all_units(), cotangents_.read(), d + 1,
                          padded(layer.inputs), scratch_.write());
-            cotangents_.corner(d + 1, padded(layer.inputs)) =
-                scratch_.corner(d + 1, padded(layer.inputs));
+            std::swap(cotangents_, scratch_);
         }
         pull_values(states_.first(), tangents_[0], d, net.first.width);
         first_.gradient(net, cotangents_[d], out);
     }
 
 private:
-    static Index output_width(const packed_network<Scalar>& net) {
-        return net.later.empty() ? net.first.width : net.later.back().width;
-    }
-
     // The total size of the terms in each unit's sums.
     void measure_terms(const packed_layer<Scalar>& layer, const padded_rows<Scalar>& tangents,
                        Index d, const double* factors) {
-        auto sizes = sizes_.head(layer.inputs);
-        sizes.setZero();
-        for (Index c = 0; c < d; ++c) {
-            sizes = sizes.cwiseMax(tangents.head(c, layer.inputs).cwiseAbs());
-        }
+        column_sizes(tangents.read(), d, padded(layer.inputs), sizes_[0]);
         for (Index i = 0; i < layer.units; ++i) {
-            magnitude_[i] =
-                std::abs(factors[i]) * layer.weight.head(i, layer.inputs).cwiseAbs().dot(sizes);
+            pack<double> sum{};
+            for (Index k = 0; k < layer.inputs; k += lanes<double>) {
+                sum += absolute<double>(load(layer.weight[i] + k)) * load(sizes_[0] + k);
+            }
+            magnitude_[0][i] = std::abs(factors[i]) * sum_of_lanes<double>(sum);
         }
     }
 
@@ -122,8 +113,8 @@ private:
     std::vector<padded_rows<Scalar>> tangents_; // after each layer
     std::vector<tangent_basis> bases_;          // of each layer but the first
     gram_factor<Scalar> gram_;
-    vector sizes_;
-    vector magnitude_;
+    padded_rows<Scalar> sizes_;
+    padded_rows<Scalar> magnitude_;
     padded_rows<Scalar> cotangents_; // row d is the derivative by the units' values
     padded_rows<Scalar> scratch_;
     padded_rows<Scalar> ones_;

@@ -4,6 +4,7 @@
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/model/activation.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
@@ -22,6 +23,11 @@ struct dense_layer {
 namespace detail {
 
 template <std::floating_point Scalar>
+bool all_finite(const Scalar* values, Index count) {
+    return std::all_of(values, values + count, [](Scalar x) { return std::isfinite(x); });
+}
+
+template <std::floating_point Scalar>
 void check_layers(const std::vector<dense_layer<Scalar>>& layers) {
     require(!layers.empty(), "a network has no layers; give at least one");
     for (std::size_t k = 0; k < layers.size(); ++k) {
@@ -35,8 +41,9 @@ void check_layers(const std::vector<dense_layer<Scalar>>& layers) {
         require(weight.cols() == given, "layer ", k, " takes ", weight.cols(),
                 " inputs, but the layer before it gives ", given,
                 "; check the order of the layers, and that each weight is outputs by inputs");
-        require(weight.allFinite() && bias.allFinite() && std::isfinite(function.slope), "layer ",
-                k, " holds a NaN or an infinity; its training may have diverged");
+        require(all_finite(weight.data(), weight.size()) && all_finite(bias.data(), bias.size()) &&
+                    std::isfinite(function.slope),
+                "layer ", k, " holds a NaN or an infinity; its training may have diverged");
     }
 }
 

@@ -16,7 +16,7 @@ namespace jeffreys::detail {
 class first_tangents {
 public:
     first_tangents(Index dimension, Index units)
-        : basis_(dimension, units), tangents_(dimension, units), magnitude_(units), row_(1, units),
+        : basis_(dimension, units), tangents_(dimension, units), row_(1, units),
           gradient_(1, dimension) {}
 
     /// Writes tangents that span the first layer's image and returns the log volume taken out of
@@ -37,12 +37,8 @@ public:
         }
         double log_scale = net.log_scale;
         if (rebased) {
-            magnitude_.setZero();
-            for (Index c = 0; c < d; ++c) {
-                magnitude_ += tangents_.head(c, units).cwiseAbs();
-            }
-            log_scale +=
-                basis_.rebase(tangents_.corner(d, units), state.decay.head(p, units), magnitude_);
+            column_sizes(tangents_.read(), d, net.first.width, row_[0]);
+            log_scale += basis_.rebase(tangents_.write(), state.decay[p], row_[0]);
         }
         for (Index c = 0; c < d; ++c) {
             convert(tangents_[c], net.first.width, out[c]);
@@ -52,11 +48,11 @@ public:
 
     /// From the derivative by the first layer's inputs to the activation.
     template <real Scalar>
-    void gradient(const packed_network<Scalar>& net, const Scalar* by_unit, vector_ref out) {
+    void gradient(const packed_network<Scalar>& net, const Scalar* by_unit, double* out) {
         convert(by_unit, net.first.width, row_[0]);
-        combine_rows(net.first.weight.read(), net.all(net.first.units), row_.read(), 1,
+        combine_rows(net.first.weight.read(), net.first.all_units(), row_.read(), 1,
                      padded(net.dimension), gradient_.write());
-        out = gradient_.head(0, net.dimension);
+        std::copy_n(gradient_[0], net.dimension, out);
     }
 
 private:
@@ -72,7 +68,6 @@ private:
 
     tangent_basis basis_;
     padded_rows<double> tangents_;
-    vector magnitude_;
     padded_rows<double> row_;
     padded_rows<double> gradient_;
 };

@@ -30,9 +30,10 @@ public:
         for (Index c = 0; c < dimension_; ++c) {
             convert(tangents[c], width, widened_[c]);
         }
-        for (Index j = 0; j < dimension_; j += 4) { // the upper triangle
-            dot_rows(widened_.read(), std::span(counting_).subspan(j, 4), widened_.read(),
-                     std::min(j + 4, dimension_), width, tableau_.write().from(0, j));
+        for (Index end = dimension_; end > 0; end -= 4) { // the upper triangle
+            const Index first = std::max<Index>(end - 4, 0);
+            dot_rows(widened_.read(), std::span(counting_).subspan(first, 4), widened_.read(), end,
+                     width, tableau_.write().from(0, first));
         }
         for (Index k = 0; k < dimension_; ++k) {
             diagonal_[k] = tableau_[k][k];

@@ -5,12 +5,12 @@
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/model/activation.hpp>
 #include <jeffreys/model/dense_layer.hpp>
+#include <jeffreys/model/forward_passes.hpp>
 #include <jeffreys/model/network_kernel.hpp>
-#include <jeffreys/model/response.hpp>
+#include <jeffreys/model/packed_network.hpp>
 
 #include <algorithm>
 #include <concepts>
-#include <cstddef>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -27,11 +27,11 @@ public:
     explicit network(std::vector<dense_layer<Scalar>> layers)
         : layers_(std::make_shared<std::vector<dense_layer<Scalar>>>(std::move(layers))) {
         detail::check_layers(*layers_);
+        rounded_ = std::make_shared<detail::packed_network<Scalar>>(*layers_);
         if constexpr (std::same_as<Scalar, double>) {
-            exact_ = layers_;
+            exact_ = rounded_;
         } else {
-            exact_ = std::make_shared<std::vector<dense_layer<double>>>(
-                detail::cast_layers<double>(*layers_));
+            exact_ = std::make_shared<detail::packed_network<double>>(*layers_);
         }
     }
 
@@ -61,54 +61,30 @@ public:
 
     vector output(const vector_view& point) const {
         detail::require_point_size(point.size(), input_size());
-        vector x = point;
-        for (const auto& [weight, bias, function] : *exact_) {
-            x = detail::activate(function, vector(weight * x + bias));
-        }
-        return x;
+        vector result(output_size());
+        detail::decode_rows(*exact_, {point.data(), 0}, 1, {result.data(), 0});
+        return result;
     }
 
-    /// One point, and one output, a row.
+    /// One point, and one output, a row. No row depends on the others.
     matrix outputs(const matrix_view& points) const {
         detail::require_point_size(points.cols(), input_size());
-        // Far from the origin the first layer's sums cancel, so it alone is in double.
-        matrix_of<Scalar> x = apply(exact_->front(), matrix(points)).template cast<Scalar>();
-        for (std::size_t k = 1; k < layers().size(); ++k) {
-            x = apply(layers()[k], x);
-        }
-        return x.template cast<double>();
+        matrix result(points.rows(), output_size());
+        detail::decode_rows(*rounded_, {points.data(), points.outerStride()}, points.rows(),
+                            {result.data(), result.cols()});
+        return result;
     }
 
     linearization linearize(const vector_view& point) const {
         detail::require_point_size(point.size(), input_size());
-        linearization at{point, {}};
-        for (const auto& [weight, bias, function] : *exact_) {
-            const vector z = weight * at.output + bias;
-            at.output = detail::activate(function, z);
-            at.jacobian = at.jacobian.size() == 0 ? weight : matrix(weight * at.jacobian);
-            at.jacobian.array().colwise() *= detail::first_derivative(function, z).array();
-        }
-        return at;
+        return detail::linearize_layers(*exact_, point);
     }
 
     /// The second derivative of output(point + t * direction) by t, at t = 0.
     vector second_derivative(const vector_view& point, const vector_view& direction) const {
         detail::require_point_size(point.size(), input_size());
         detail::require_point_size(direction.size(), input_size());
-        vector x = point;
-        vector velocity = direction;
-        vector acceleration = vector::Zero(input_size());
-        for (const auto& [weight, bias, function] : *exact_) {
-            const vector z = weight * x + bias;
-            const vector slope = detail::first_derivative(function, z);
-            const vector rate = weight * velocity;
-            const vector push = weight * acceleration;
-            x = detail::activate(function, z);
-            velocity = slope.cwiseProduct(rate);
-            acceleration = slope.cwiseProduct(push) +
-                           detail::second_derivative(function, z).cwiseProduct(rate.cwiseAbs2());
-        }
-        return acceleration;
+        return detail::curve_layers(*exact_, point, direction);
     }
 
     /// The log volume and its gradient as a batch density, for one thread. It skips saturated
@@ -118,19 +94,13 @@ public:
         detail::require_enough_outputs(input_size(), output_size());
         detail::require(skip_tolerance >= 0 && skip_tolerance <= 1,
                         "the tolerance for skipped outputs is ", skip_tolerance, "; give 0 to 1");
-        return {*exact_, skip_tolerance};
+        return {rounded_, exact_, skip_tolerance};
     }
 
 private:
-    template <std::floating_point Real>
-    static matrix_of<Real> apply(const dense_layer<Real>& layer, const matrix_of<Real>& x) {
-        matrix_of<Real> z = x * layer.weight.transpose();
-        z.rowwise() += layer.bias.transpose();
-        return detail::activate(layer.function, z);
-    }
-
     std::shared_ptr<const std::vector<dense_layer<Scalar>>> layers_;
-    std::shared_ptr<const std::vector<dense_layer<double>>> exact_;
+    std::shared_ptr<const detail::packed_network<Scalar>> rounded_;
+    std::shared_ptr<const detail::packed_network<double>> exact_;
 };
 
 static_assert(batch_decoder<network<>> && layered_decoder<network<>> && curved_decoder<network<>>);

@@ -3,6 +3,7 @@
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/model/simd.hpp>
 
+#include <algorithm>
 #include <type_traits>
 
 namespace jeffreys::detail {
@@ -20,33 +21,41 @@ struct row_span {
     row_span from(Index row, Index column = 0) const { return {(*this)[row] + column, stride}; }
 };
 
-/// A matrix of zeros whose rows are padded to whole packs.
+/// A matrix of zeros whose rows are padded to whole packs. The kernels work on it with plain loops,
+/// for Eigen's expressions would double the time that they take to compile.
 template <real Scalar>
 class padded_rows {
 public:
-    padded_rows() = default;
-
     // Rows a large power of two apart would compete for the same sets of the cache.
-    padded_rows(Index rows, Index columns)
-        : values_(matrix_of<Scalar>::Zero(rows, padded(columns) +
-                                                    (padded(columns) % 128 == 0 ? 16 : 0))) {}
+    [[gnu::noinline]] padded_rows(Index rows, Index columns)
+        : stride_(padded(columns) + (padded(columns) % 128 == 0 ? 16 : 0)),
+          values_(rows * stride_) {
+        std::fill_n(values_.data(), values_.size(), Scalar{0});
+    }
+
+    [[gnu::noinline]] padded_rows(const padded_rows&) = default;
+    padded_rows(padded_rows&&) noexcept = default;
+    padded_rows& operator=(const padded_rows&) = default;
+    padded_rows& operator=(padded_rows&&) noexcept = default;
 
     Scalar* operator[](Index row) { return write()[row]; }
     const Scalar* operator[](Index row) const { return read()[row]; }
-    row_span<Scalar> write() { return {values_.data(), values_.cols()}; }
-    row_span<const Scalar> read() const { return {values_.data(), values_.cols()}; }
-
-    Eigen::Block<matrix_of<Scalar>> corner(Index rows, Index columns) {
-        return values_.topLeftCorner(rows, columns);
-    }
-
-    Eigen::Map<const vector_of<Scalar>> head(Index row, Index size) const {
-        return {(*this)[row], size};
-    }
+    row_span<Scalar> write() { return {values_.data(), stride_}; }
+    row_span<const Scalar> read() const { return {values_.data(), stride_}; }
 
 private:
-    matrix_of<Scalar> values_;
+    Index stride_;
+    vector_of<Scalar> values_;
 };
+
+/// Copies a block of any shape and precision.
+template <real From, real To>
+[[gnu::noinline]] void copy_block(row_span<const From> from, Index count, Index size,
+                                  row_span<To> to) {
+    for (Index c = 0; c < count; ++c) {
+        std::transform(from[c], from[c] + size, to[c], [](From x) { return static_cast<To>(x); });
+    }
+}
 
 /// Copies a padded row into another precision.
 template <real From, real To>
@@ -77,19 +86,24 @@ void add_multiple(Scalar share, const Scalar* from, Index width, Scalar* to) {
     }
 }
 
-/// The sum of the squares of a block.
 template <real Scalar>
-double squared_norm(row_span<const Scalar> rows, Index count, Index width) {
-    pack<Scalar> total{};
-    for (Index c = 0; c < count; ++c) {
-        pack<Scalar> sum{};
-        for (Index i = 0; i < width; i += lanes<Scalar>) {
-            const pack<Scalar> entry = load(rows[c] + i);
-            sum = multiply_add<Scalar>(entry, entry, sum);
-        }
-        total += sum;
+double dot(const Scalar* a, const Scalar* b, Index width) {
+    pack<Scalar> sum{};
+    for (Index i = 0; i < width; i += lanes<Scalar>) {
+        sum = multiply_add<Scalar>(load(a + i), load(b + i), sum);
     }
-    return sum_of_lanes<Scalar>(total);
+    return sum_of_lanes<Scalar>(sum);
+}
+
+/// The size of each column's largest entry.
+inline void column_sizes(row_span<const double> rows, Index count, Index width, double* sizes) {
+    for (Index i = 0; i < width; i += lanes<double>) {
+        pack<double> largest{};
+        for (Index c = 0; c < count; ++c) {
+            largest = larger<double>(largest, absolute<double>(load(rows[c] + i)));
+        }
+        store(sizes + i, largest);
+    }
 }
 
 /// Cuts `count` items into tiles of at most Largest, with no lone item at the end if it can be

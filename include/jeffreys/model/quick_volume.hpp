@@ -28,8 +28,7 @@ public:
 
     quick_volume(const packed_network<Scalar>& net, double skip_tolerance)
         : skip_tolerance_(skip_tolerance), states_(net, group_size),
-          first_(net.dimension, net.first.units),
-          outputs_(net.later.empty() ? 0 : net.later.back().units),
+          first_(net.dimension, net.first.units), outputs_(net.outputs),
           gram_(net.dimension, net.widest + lanes<float>), first_sizes_(net.dimension),
           scores_(1, net.widest), gathered_(2, net.widest + lanes<float>),
           whitened_(net.dimension + 1, net.widest + lanes<float>),
@@ -41,8 +40,8 @@ public:
     }
 
     /// Takes up to `group_size` points, to which the other calls refer by row.
-    void load(const packed_network<Scalar>& net, const matrix_view& points) {
-        states_.compute(net, points);
+    void load(const packed_network<Scalar>& net, row_span<const double> points, Index count) {
+        states_.compute(net, points, count);
     }
 
     std::optional<double> value(const packed_network<Scalar>& net, Index p) {
@@ -55,7 +54,7 @@ public:
             return log_scale;
         }
         for (Index c = 0; c < d; ++c) {
-            first_sizes_[c] = squared_norm(tangents_[0].read().from(c), 1, net.first.width);
+            first_sizes_[c] = dot(tangents_[0][c], tangents_[0][c], net.first.width);
         }
         double gain = 1; // of the squared length of a random vector, such as rounding noise
         for (std::size_t k = 0;; ++k) {
@@ -75,15 +74,14 @@ public:
                            ? std::optional(log_scale + log_volume)
                            : std::nullopt;
             }
-            dot_rows(layer.weight.read(), net.all(layer.width), tangents_[k].read(), d,
-                     padded(layer.inputs), tangents_[k + 1].write());
+            layer.multiply(tangents_[k].read(), d, tangents_[k + 1].write());
             scale_columns(tangents_[k + 1].write(), d, state.slope[p], layer.width);
         }
     }
 
     /// After a finite `value` at the same point. In coordinates where g = 1, the derivative of the
     /// log volume by J is J itself, and that is sent back through the layers.
-    void gradient(const packed_network<Scalar>& net, Index p, vector_ref out) {
+    void gradient(const packed_network<Scalar>& net, Index p, double* out) {
         const Index d = net.dimension;
         auto* here = &cotangents_[0];
         auto* below = &cotangents_[1];
@@ -95,7 +93,7 @@ public:
         for (std::size_t k = net.later.size(); k-- > 0; std::swap(here, below)) {
             const auto& layer = net.later[k];
             const Index width = padded(layer.inputs);
-            const auto units = k + 1 == net.later.size() ? outputs_.units() : net.all(layer.units);
+            const auto units = k + 1 == net.later.size() ? outputs_.units() : layer.all_units();
             combine_rows(layer.weight.read(), units, here->read(), d + 1, width, below->write());
             gram_.whiten(tangents_[k].read(), width, whitened_.write());
             if (k == 0) {
@@ -141,7 +139,10 @@ private:
             return log_volume;
         }
         gram_.whiten(inputs, padded(layer.inputs), whitened_.write());
-        const double norm = squared_norm(whitened_.read(), d, padded(layer.inputs));
+        double norm = 0;
+        for (Index c = 0; c < d; ++c) {
+            norm += dot(whitened_[c], whitened_[c], padded(layer.inputs));
+        }
         if (!(norm < infinity)) {
             return -infinity;
         }

@@ -112,8 +112,9 @@ template <real Scalar>
 
 /// Replaces each of `count` inputs by one part of the response to it.
 template <real Scalar>
-void replace_by_response(const activation& function, pack<Scalar> response<Scalar>::* part,
-                         Scalar* data, Index count) {
+[[gnu::noinline]] void replace_by_response(const activation& function,
+                                           pack<Scalar> response<Scalar>::* part, Scalar* data,
+                                           Index count) {
     for (Index i = 0; i < count; i += lanes<Scalar>) {
         const Index size = std::min<Index>(lanes<Scalar>, count - i);
         std::array<Scalar, lanes<Scalar>> rest{};

@@ -7,7 +7,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <limits>
+#include <numbers>
 #include <vector>
 
 namespace jeffreys::detail {
@@ -28,13 +30,17 @@ public:
     /// was summed from terms of total size magnitude[i], which sets its rounding noise.
     /// On return the scales are multiplied in and no entry is much above 1. The result is the log
     /// volume that was taken out, or -inf if the tangents are dependent to within their noise.
-    double rebase(matrix_ref tangents, const vector_view& decay, const vector_view& magnitude) {
+    double rebase(row_span<double> tangents, const double* decay, const double* magnitude) {
         const double rounding =
             16 * static_cast<double>(dimension_) * std::numeric_limits<double>::epsilon();
-        ratios_.corner(dimension_, units_) = tangents;
-        mixing_.corner(dimension_, dimension_).setIdentity();
-        decay_.corner(1, units_) = decay.transpose();
-        noise_.corner(1, units_) = rounding * magnitude.transpose();
+        for (Index k = 0; k < dimension_; ++k) {
+            std::copy_n(tangents[k], units_, ratios_[k]);
+            std::fill_n(mixing_[k], dimension_, 0.0);
+            mixing_[k][k] = 1;
+        }
+        std::copy_n(decay, units_, decay_[0]);
+        std::transform(magnitude, magnitude + units_, noise_[0],
+                       [&](double size) { return rounding * size; });
         double log_volume = 0;
         for (Index k = 0; k < dimension_; ++k) {
             const Index unit = pivots_[k] = choose_unit(k);
@@ -44,8 +50,10 @@ public:
             log_volume += std::log(std::abs(eliminate(k, unit))) - decay[unit];
             record_scales(k, unit);
         }
-        tangents =
-            ratios_.corner(dimension_, units_).cwiseProduct(scales_.corner(dimension_, units_));
+        for (Index k = 0; k < dimension_; ++k) {
+            std::transform(ratios_[k], ratios_[k] + units_, scales_[k], tangents[k],
+                           std::multiplies{});
+        }
         return log_volume;
     }
 
@@ -62,8 +70,7 @@ public:
             // At an earlier pivot this would be noise times a huge scale. But adding one tangent to
             // another changes no volume, and that fixes the entry.
             for (Index j = k - 1; j >= 0; --j) {
-                scratch[k][pivots_[j]] =
-                    -ratios_.head(j, width).dot(Eigen::Map<const vector>(scratch[k], width));
+                scratch[k][pivots_[j]] = -dot(ratios_[j], scratch[k], width);
             }
             for (Index j = 0; j < dimension_; ++j) {
                 add_multiple(mixing_[k][j], scratch[k], width, cotangents[j]);
@@ -151,15 +158,23 @@ private:
     std::vector<Index> pivots_;
 };
 
-/// The reciprocal of each column's largest entry, to a power of two: units for the coordinates in
-/// which no tangent looks like another's rounding noise.
-inline vector column_scales(const matrix_view& columns) {
-    vector scales(columns.cols());
-    for (Index j = 0; j < columns.cols(); ++j) {
-        const double largest = columns.col(j).cwiseAbs().maxCoeff();
-        scales[j] = std::isnormal(largest) ? std::ldexp(1.0, -std::ilogb(largest)) : 1;
+/// Scales each tangent by a power of two to a largest entry of about 1, so that none looks like
+/// another's rounding noise. Returns the log volume that was taken out.
+inline double equilibrate(row_span<double> tangents, Index count, Index size) {
+    double exponents = 0;
+    for (Index c = 0; c < count; ++c) {
+        double largest = 0;
+        for (Index i = 0; i < size; ++i) {
+            largest = std::max(largest, std::abs(tangents[c][i]));
+        }
+        const int exponent = std::isnormal(largest) ? std::ilogb(largest) : 0;
+        const double scale = std::ldexp(1.0, -exponent);
+        for (Index i = 0; i < size; ++i) {
+            tangents[c][i] *= scale;
+        }
+        exponents += exponent;
     }
-    return scales;
+    return exponents * std::numbers::ln2;
 }
 
 } // namespace jeffreys::detail

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <jeffreys/core/types.hpp>
-#include <jeffreys/model/dot_rows.hpp>
 #include <jeffreys/model/packed_network.hpp>
 #include <jeffreys/model/padded_rows.hpp>
 #include <jeffreys/model/response.hpp>
@@ -10,7 +9,6 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
-#include <span>
 #include <vector>
 
 namespace jeffreys::detail {
@@ -22,9 +20,8 @@ struct layer_state {
         : value(points, units + 1), slope(value), bend(value), factor(value), decay(value),
           largest_value(points) {}
 
-    void compute(const packed_layer<Scalar>& layer, std::span<const Index> units,
-                 row_span<const Scalar> inputs, Index points) {
-        dot_rows(layer.weight.read(), units, inputs, points, padded(layer.inputs), value.write());
+    void compute(const packed_layer<Scalar>& layer, row_span<const Scalar> inputs, Index points) {
+        layer.multiply(inputs, points, value.write());
         // Local copies, which the stores below cannot be suspected of changing.
         const activation function = layer.function;
         const Scalar* const bias = layer.bias[0];
@@ -74,16 +71,15 @@ public:
     const layer_state<double>& first() const { return first_; }
     const layer_state<Scalar>& later(std::size_t k) const { return later_[k]; }
 
-    void compute(const packed_network<Scalar>& net, const matrix_view& points) {
-        const Index count = points.rows();
-        points_.corner(count, net.dimension) = points;
-        first_.compute(net.first, net.all(net.first.width), points_.read(), count);
+    void compute(const packed_network<Scalar>& net, row_span<const double> points, Index count) {
+        copy_block(points, count, net.dimension, points_.write());
+        first_.compute(net.first, points_.read(), count);
         for (Index p = 0; p < count; ++p) {
             convert(first_.value[p], net.first.width, rounded_[p]);
         }
         for (std::size_t k = 0; k < later_.size(); ++k) {
             const auto inputs = k == 0 ? rounded_.read() : later_[k - 1].value.read();
-            later_[k].compute(net.later[k], net.all(net.later[k].width), inputs, count);
+            later_[k].compute(net.later[k], inputs, count);
         }
     }
 
