@@ -14,6 +14,7 @@
 #include <array>
 #include <bit>
 #include <cstddef>
+#include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <span>
@@ -36,22 +37,27 @@ public:
 
     const input_file& file() const { return file_; }
 
-    /// Appends the next `count` bytes, or as many as there are.
-    void append(std::string& bytes, Index count) {
-        const std::size_t before = bytes.size();
-        bytes.resize(before + static_cast<std::size_t>(count));
-        const int got = gzread(stream_.get(), bytes.data() + before, static_cast<unsigned>(count));
+    /// The next `count` bytes, or as many as there are.
+    std::string next(Index count) {
+        std::string bytes(static_cast<std::size_t>(count), '\0');
+        const int got = gzread(stream_.get(), bytes.data(), static_cast<unsigned>(count));
         int status = Z_OK;
         gzerror(stream_.get(), &status);
         file_.require(status == Z_OK, "its gzip data are ",
                       status == Z_BUF_ERROR ? "truncated" : "damaged", "; download it again");
-        bytes.resize(before + static_cast<std::size_t>(got));
+        bytes.resize(static_cast<std::size_t>(got));
+        return bytes;
     }
 
-    std::string next(Index count) {
-        std::string bytes;
-        append(bytes, count);
-        return bytes;
+    /// How many bytes are left, counted no further than `most`. None is kept or consumed.
+    Index count_left(Index most) {
+        const auto start = gztell(stream_.get());
+        Index count = 0;
+        for (Index got = 1; got > 0 && count < most; count += got) {
+            got = std::ssize(next(std::min(most - count, Index{1} << 16)));
+        }
+        gzseek(stream_.get(), start, SEEK_SET);
+        return count;
     }
 
 private:
@@ -71,18 +77,14 @@ public:
         stream.file().require(declared <= detail::max_idx_bytes, "its shape ",
                               detail::shape_text(shape_), " claims ", declared,
                               " bytes, past the limit of 2^28; save the data as npy");
-        // Memory follows what the file holds, and unpacking stops at what the header declares.
-        for (Index block = Index{1} << 16; std::ssize(bytes_) < declared; block *= 2) {
-            const Index wanted = std::min(block, declared - std::ssize(bytes_));
-            const Index expected = std::ssize(bytes_) + wanted;
-            stream.append(bytes_, wanted);
-            stream.file().require(std::ssize(bytes_) == expected,
-                                  "the file is truncated: the shape ", detail::shape_text(shape_),
-                                  " needs ", declared, " bytes, and it has ", bytes_.size(),
-                                  "; download it again");
-        }
-        stream.file().require(stream.next(1).empty(), "it holds more than the ", declared,
+        const Index held = stream.count_left(declared + 1);
+        stream.file().require(held <= declared, "it holds more than the ", declared,
                               " bytes that its header declares; download it again");
+        stream.file().require(held == declared, "the file is truncated: the shape ",
+                              detail::shape_text(shape_), " needs ", declared,
+                              " bytes, and it has ", held, "; download it again");
+        bytes_ = stream.next(declared);
+        stream.file().require(std::ssize(bytes_) == declared, "it changed while it was read");
     }
 
     const std::vector<Index>& shape() const { return shape_; }
