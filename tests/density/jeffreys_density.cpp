@@ -57,12 +57,12 @@ struct paraboloid {
 };
 
 template <class Decoder>
-using volume_of = decltype(jf::detail::volume_of(std::declval<Decoder>()));
+using density_volume_of = decltype(jf::detail::volume_of(std::declval<Decoder>()));
 
 static_assert(jf::tempered_target<jf::jeffreys_density<jf::network<>>>);
-static_assert(jf::batch_gradient<volume_of<jf::network<>>>);
-static_assert(jf::differentiable_density<volume_of<paraboloid>>);
-static_assert(!jf::differentiable_density<volume_of<hemisphere>>);
+static_assert(jf::batch_gradient<density_volume_of<jf::network<>>>);
+static_assert(jf::differentiable_density<density_volume_of<paraboloid>>);
+static_assert(!jf::differentiable_density<density_volume_of<hemisphere>>);
 
 } // namespace
 

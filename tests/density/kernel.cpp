@@ -83,6 +83,17 @@ TEST_CASE("skipped outputs stay within their bound") {
     CHECK_REFUSED(map.volume_kernel(-1), "give 0 to 1");
 }
 
+TEST_CASE("an output whose slope is crossing zero still counts in the gradient") {
+    constexpr double flat = -1.2784645427610738; // where the SiLU has its minimum
+    jf::matrix weight(2, 1);
+    weight << 0.01, 4;
+    const jf::network<double> map(
+        {{jf::matrix::Ones(1, 1), jf::vector::Zero(1), {}},
+         {weight, Eigen::Vector2d(20, flat), jf::parse_activation("silu")}});
+    testing::check_against_svd(map.cast<float>().cast<double>(),
+                               jf::vector::LinSpaced(9, -2e-5, 2e-5));
+}
+
 TEST_CASE("a point's bits depend on neither its batch nor the wish for a gradient") {
     const mixed_batch batch;
     const jf::matrix& points = batch.points;

@@ -13,14 +13,19 @@
 
 namespace jeffreys::detail {
 
-/// Writes each unit's score, (slope * |row of weights|)^2, and returns their sum.
+/// Writes each unit's score, (slope * |row of weights|)^2 * max(1, |bend|), and returns their sum.
+/// The last factor is for the gradient, which still needs a unit whose slope is crossing zero.
 template <real Scalar>
-double score_units(const packed_layer<Scalar>& layer, const Scalar* slopes, Scalar* scores) {
+double score_units(const packed_layer<Scalar>& layer, const Scalar* slopes, const Scalar* bends,
+                   Scalar* scores) {
+    const Scalar* const row_norms = layer.row_norms[0];
     pack<Scalar> sum{};
-    for (Index i = 0; i < layer.width; i += lanes<Scalar>) {
-        const pack<Scalar> size = load(slopes + i) * load(layer.row_norms[0] + i);
-        store(scores + i, size * size);
-        sum += size * size;
+    for (Index i = 0, width = layer.width; i < width; i += lanes<Scalar>) {
+        const pack<Scalar> size = load(slopes + i) * load(row_norms + i);
+        const pack<Scalar> score =
+            size * size * larger<Scalar>(broadcast<Scalar>(1), absolute<Scalar>(load(bends + i)));
+        store(scores + i, score);
+        sum += score;
     }
     return sum_of_lanes<Scalar>(sum);
 }

@@ -62,7 +62,8 @@ public:
             const auto& state = states_.later(k);
             const bool last = k + 1 == net.later.size();
             const double layer_gain =
-                score_units(layer, state.slope[p], scores_[0]) / static_cast<double>(layer.inputs);
+                score_units(layer, state.slope[p], state.bend[p], scores_[0]) /
+                static_cast<double>(layer.inputs);
             gain *= layer_gain;
             if (!in_range(layer_gain) || !in_range(gain) ||
                 !(state.largest_value[p] < (last ? infinity : largest_trusted_value))) {
@@ -149,7 +150,7 @@ private:
         return outputs_.skipped() * norm <= 2 * skip_tolerance_ ? log_volume : add_outputs(norm);
     }
 
-    // Whether rounding errors in the tangents are amplified less than a thousandfold.
+    // Rounding errors grow by about `amplification` in the gradient, and by its root in the value.
     bool trusted(double gain) const {
         double amplification = 0;
         for (Index c = 0; c < std::ssize(first_sizes_); ++c) {
@@ -159,7 +160,7 @@ private:
             amplification +=
                 std::max(gram_.diagonal(c), gain * first_sizes_[c]) * gram_.inverse_diagonal(c);
         }
-        return amplification < 1e6;
+        return amplification < 1e5;
     }
 
     double skip_tolerance_;
