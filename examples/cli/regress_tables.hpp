@@ -1,0 +1,90 @@
+#pragma once
+
+#include <jeffreys/core/error.hpp>
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/io/file.hpp>
+#include <jeffreys/io/table.hpp>
+
+#include <algorithm>
+#include <iostream>
+#include <numeric>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace cli {
+
+struct regression_data {
+    std::vector<std::string> input_names;
+    std::vector<std::string> target_names;
+    jeffreys::matrix inputs;
+    jeffreys::matrix targets;
+    jeffreys::matrix test_inputs;
+    jeffreys::matrix test_targets; ///< No rows if TEST has none.
+};
+
+/// TEST's column for each input of TRAIN, then for each target if it has them all. Names decide
+/// where both tables have them; otherwise positions do.
+inline std::vector<jeffreys::Index> match_columns(const jeffreys::table& train,
+                                                  const jeffreys::table& test,
+                                                  jeffreys::Index inputs, const std::string& path) {
+    namespace jf = jeffreys;
+    const auto distinct = [](const jf::table& one) {
+        return one.has_header &&
+               std::set(one.names.begin(), one.names.end()).size() == one.names.size();
+    };
+    std::vector<jf::Index> columns;
+    if (distinct(train) && distinct(test)) {
+        for (const std::string& name : train.names) {
+            columns.push_back(std::ranges::find(test.names, name) - test.names.begin());
+        }
+        const auto absent = std::ranges::find(columns, test.values.cols()) - columns.begin();
+        if (absent >= inputs) {
+            if (absent < train.values.cols() && test.values.cols() > inputs) {
+                std::cerr << "warning: " << path << " has no column "
+                          << jf::detail::in_quotes(train.names[absent])
+                          << ", so the predictions are not scored\n";
+            }
+            columns.resize(absent < train.values.cols() ? inputs : absent);
+            return columns;
+        }
+        jf::detail::require(std::ranges::count(columns, test.values.cols()) == train.values.cols(),
+                            path, " has no column ", jf::detail::in_quotes(train.names[absent]),
+                            "; give it every input of the training table, under the same name");
+        std::cerr << "warning: " << path << " shares no column name with the training table, so "
+                  << "its columns are taken in order\n";
+    }
+    jf::detail::require(test.values.cols() == inputs || test.values.cols() == train.values.cols(),
+                        path, " has ", test.values.cols(), " columns; give it the ", inputs,
+                        " inputs, or all ", train.values.cols(), " columns of the training table");
+    columns.resize(test.names.size());
+    std::iota(columns.begin(), columns.end(), 0);
+    return columns;
+}
+
+inline regression_data read_regression_data(const std::string& train_path,
+                                            const std::string& test_path, jeffreys::Index targets) {
+    namespace jf = jeffreys;
+    const jf::table train = jf::read_table(train_path);
+    const jf::Index inputs = train.values.cols() - targets;
+    jf::detail::require(inputs > 0, train_path, " has ", train.values.cols(),
+                        " columns, so --targets ", targets,
+                        " leaves no input; put the inputs first and the targets last");
+    jf::detail::require(train.values.rows() > 1, train_path, " has one row; give at least two");
+    const jf::table test =
+        jf::read_table(test_path, {.decimal_commas = train.decimal_commas && inputs == 1});
+    const auto columns = match_columns(train, test, inputs, test_path);
+    jf::matrix ordered(test.values.rows(), std::ssize(columns));
+    for (jf::Index j = 0; j < ordered.cols(); ++j) {
+        ordered.col(j) = test.values.col(columns[j]);
+    }
+    return {{train.names.begin(), train.names.begin() + inputs},
+            {train.names.begin() + inputs, train.names.end()},
+            train.values.leftCols(inputs),
+            train.values.rightCols(targets),
+            ordered.leftCols(inputs),
+            ordered.cols() > inputs ? jf::matrix(ordered.rightCols(targets))
+                                    : jf::matrix(0, targets)};
+}
+
+} // namespace cli
