@@ -17,6 +17,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <optional>
 
 namespace jeffreys {
@@ -53,40 +54,52 @@ namespace detail {
 inline vector improve_axes(matrix& basis, const projected_moments& pass, bool centred,
                            random_stream& random) {
     matrix factor = pass.second;
-    // Lifts the directions in which nothing varies above rounding, each on its own scale.
-    factor.diagonal() = (1 + 1e-11) * factor.diagonal().array() + 1e-32 * pass.mean_square + 1e-280;
     basis = pass.cross;
+    vector shares = vector::Zero(basis.rows()); // the mean's projections
     for (Index i = 0; centred && i < basis.rows(); ++i) {
-        const double share = pass.bin_sums.col(i).sum() / pass.bin_counts.sum();
-        basis.row(i) -= share * pass.mean.transpose();
-        factor.row(i) -= share / pass.bin_counts.sum() * pass.bin_sums.colwise().sum();
+        shares[i] = pass.bin_sums.col(i).sum() / pass.count;
+    }
+    for (Index i = 0; i < basis.rows(); ++i) {
+        // Lifts a direction in which nothing varies above rounding, on its own scale.
+        factor(i, i) += 1e-11 * factor(i, i) + 1e-32 * pass.mean_square + 1e-280;
+        add_scaled(&basis(i, 0), -shares[i], pass.mean.data(), basis.cols());
+        add_scaled(&factor(i, 0), -shares[i], shares.data(), shares.size());
     }
     require(factor_cholesky(factor), "the outputs are too large for their variance to be found; "
                                      "rescale them");
     for (Index i = 0; i < basis.rows(); ++i) {
         for (Index j = 0; j < i; ++j) {
-            basis.row(i) -= factor(i, j) * basis.row(j);
+            add_scaled(&basis(i, 0), -factor(i, j), &basis(j, 0), basis.cols());
         }
         basis.row(i) /= factor(i, i);
     }
     rotate_to_singular_vectors(basis);
-    vector widths = basis.rowwise().norm();
+    vector widths(basis.rows());
+    for (Index i = 0; i < basis.rows(); ++i) {
+        widths[i] = std::sqrt(row_product(basis, i, i));
+    }
     orthonormalise_rows(basis, random);
     return widths;
 }
 
 /// The variance along one row of a pass's basis, and each bin's share of its fluctuation.
 struct binned_variance {
-    double value;
+    double value = 0;
     vector series;
 
-    binned_variance(const projected_moments& pass, Index axis, bool centred) {
-        const double count = pass.bin_counts.sum();
-        const double mean = centred ? pass.bin_sums.col(axis).sum() / count : 0;
-        series = pass.bin_squares.col(axis) - 2 * mean * pass.bin_sums.col(axis) +
-                 mean * mean * pass.bin_counts;
-        value = std::max(series.sum() / count, 0.0);
-        series = (series - value * pass.bin_counts) / pass.bin_counts.mean();
+    binned_variance(const projected_moments& pass, Index axis, bool centred)
+        : series(pass.bin_counts.size()) {
+        const double mean = centred ? pass.bin_sums.col(axis).sum() / pass.count : 0;
+        for (Index bin = 0; bin < series.size(); ++bin) {
+            series[bin] = pass.bin_squares(bin, axis) +
+                          mean * (mean * pass.bin_counts[bin] - 2 * pass.bin_sums(bin, axis));
+            value += series[bin] / pass.count;
+        }
+        value = std::max(value, 0.0);
+        for (Index bin = 0; bin < series.size(); ++bin) {
+            series[bin] = (series[bin] - value * pass.bin_counts[bin]) *
+                          static_cast<double>(series.size()) / pass.count;
+        }
     }
 };
 
@@ -99,8 +112,7 @@ inline principal_axes measured_axes(const projected_moments& pass, const vector&
                                     const matrix& basis, const axes_options& options,
                                     Index dimension) {
     const Index count = options.count;
-    const double samples = pass.bin_counts.sum();
-    const double bessel = options.centred ? samples / (samples - 1) : 1;
+    const double bessel = options.centred ? pass.count / (pass.count - 1) : 1;
     const vector shift = (options.centred ? 1.0 : 0.0) * pass.mean;
     principal_axes result{origin + shift,
                           matrix(count, basis.cols()),
@@ -119,22 +131,70 @@ inline principal_axes measured_axes(const projected_moments& pass, const vector&
     for (const Index axis : descending_order(result.widths)) {
         const binned_variance variance(pass, axis, options.centred);
         const double width = std::sqrt(bessel * variance.value);
-        const vector log_width_series = variance.series / (2 * variance.value);
-        const bool flip = -basis.row(axis).minCoeff() > basis.row(axis).maxCoeff();
-        result.axes.row(i) = (flip ? -1.0 : 1.0) * basis.row(axis);
+        const auto [least, most] =
+            std::minmax_element(&basis(axis, 0), &basis(axis, 0) + basis.cols());
+        result.axes.row(i) = (-*least > *most ? -1.0 : 1.0) * basis.row(axis);
         result.widths[i] = width;
-        result.width_errors[i] = width > 0 ? width * error_of_mean(log_width_series) : 0;
+        result.width_errors[i] =
+            width > 0 ? width * error_of_mean(variance.series) / (2 * variance.value) : 0;
         result.ranges[i] = pass.highest[axis] - pass.lowest[axis];
         if (const auto index = static_cast<double>(i++); index < fitted) {
             const double weight = 6 * (fitted - 1 - 2 * index) / (fitted * (fitted * fitted - 1));
             log_ratio += weight * std::log(width);
-            log_ratio_series += weight * log_width_series;
+            add_scaled(log_ratio_series.data(), weight / (2 * variance.value),
+                       variance.series.data(), variance.series.size());
         }
     }
     if (std::isfinite(log_ratio)) {
         result.ratio = {std::exp(log_ratio), std::exp(log_ratio) * error_of_mean(log_ratio_series)};
     }
     return result;
+}
+
+inline principal_axes iterate_axes(const samples_view& samples, const row_function& map,
+                                   axes_options options, const executor_view& runner,
+                                   const std::function<void(Index, Index)>& progress) {
+    constexpr Index pilot_passes = 3;
+    constexpr Index max_passes = 12;
+    const Index total = samples.steps * samples.walkers;
+    require(total >= (options.centred ? 2 : 1), "principal axes need at least 2 samples, not ",
+            total);
+    require(options.count >= 0, "the number of axes is ", options.count,
+            "; give a positive one, or 0 for as many as there are coordinates");
+
+    const point_set pilot(thin_samples(samples, 2048));
+    const matrix first = map(pilot.read_steps(0, 1));
+    const Index size = first.cols();
+    options.count = std::min(options.count > 0 ? options.count : samples.dimension, size);
+    vector origin = options.centred ? vector(first.row(0)) : vector::Zero(size);
+    random_stream random(0);
+    matrix basis = random.normals(std::min(8 * (options.count / 4 + 2), size), size);
+    orthonormalise_rows(basis, random);
+
+    for (Index pass = 0; pass < pilot_passes; ++pass) {
+        const auto moments =
+            project_moments(pilot, map, origin, basis, runner, [](Index /*done*/) {});
+        improve_axes(basis, moments, options.centred, random);
+        origin += (options.centred ? 1.0 : 0.0) * moments.mean;
+    }
+    for (Index pass = 0;; ++pass) {
+        const Index work = std::max<Index>(pass + 1, 2) * total + 1;
+        const auto moments = project_moments(samples, map, origin, basis, runner, [&](Index done) {
+            progress(pass * total + done, work);
+        });
+        matrix better = basis;
+        const vector widths = improve_axes(better, moments, options.centred, random);
+        bool settled = true;
+        for (Index i = 0; i < options.count; ++i) {
+            const double width = std::sqrt(binned_variance(moments, i, options.centred).value);
+            settled = settled && std::abs(width - widths[i]) <= 1e-4 * width + 1e-14 * widths[0];
+        }
+        if ((settled && pass > 0) || pass + 1 == max_passes) {
+            progress(work, work);
+            return measured_axes(moments, origin, basis, options, samples.dimension);
+        }
+        basis = better;
+    }
 }
 
 } // namespace detail
@@ -144,50 +204,10 @@ inline principal_axes measured_axes(const projected_moments& pass, const vector&
 /// Memory is of order axes times outputs.
 template <sample_source Source, row_map Map, executor Executor = serial_executor,
           progress_callback Progress = no_progress>
-principal_axes find_principal_axes(const Source& samples, const Map& map, axes_options options = {},
-                                   const Executor& runner = {}, Progress&& progress = {}) {
-    constexpr Index pilot_passes = 3;
-    constexpr Index max_passes = 12;
-    const Index total = detail::sample_count(samples);
-    detail::require(total >= (options.centred ? 2 : 1),
-                    "principal axes need at least 2 samples, not ", total);
-    detail::require(options.count >= 0, "the number of axes is ", options.count,
-                    "; give a positive one, or 0 for as many as there are coordinates");
-
-    const point_set pilot(detail::thin_samples(samples, 2048));
-    const matrix first = map(pilot.read_steps(0, 1));
-    const Index size = first.cols();
-    options.count = std::min(options.count > 0 ? options.count : samples.dimension(), size);
-    vector origin = options.centred ? vector(first.row(0)) : vector::Zero(size);
-    random_stream random(0);
-    matrix basis = random.normals(std::min(8 * (options.count / 4 + 2), size), size);
-    detail::orthonormalise_rows(basis, random);
-
-    for (Index pass = 0; pass < pilot_passes; ++pass) {
-        const auto moments =
-            detail::project_moments(pilot, map, origin, basis, runner, [](Index /*done*/) {});
-        detail::improve_axes(basis, moments, options.centred, random);
-        origin += (options.centred ? 1.0 : 0.0) * moments.mean;
-    }
-    for (Index pass = 0;; ++pass) {
-        const Index work = std::max<Index>(pass + 1, 2) * total + 1;
-        const auto moments =
-            detail::project_moments(samples, map, origin, basis, runner,
-                                    [&](Index done) { progress(pass * total + done, work); });
-        matrix better = basis;
-        const vector widths = detail::improve_axes(better, moments, options.centred, random);
-        bool settled = true;
-        for (Index i = 0; i < options.count; ++i) {
-            const double width =
-                std::sqrt(detail::binned_variance(moments, i, options.centred).value);
-            settled = settled && std::abs(width - widths[i]) <= 1e-4 * width + 1e-14 * widths[0];
-        }
-        if ((settled && pass > 0) || pass + 1 == max_passes) {
-            progress(work, work);
-            return detail::measured_axes(moments, origin, basis, options, samples.dimension());
-        }
-        basis = better;
-    }
+principal_axes find_principal_axes(const Source& samples, const Map& map,
+                                   const axes_options& options = {}, const Executor& runner = {},
+                                   Progress&& progress = {}) {
+    return detail::iterate_axes(samples, std::cref(map), options, runner, std::ref(progress));
 }
 
 } // namespace jeffreys

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <concepts>
+#include <functional>
 #include <vector>
 
 namespace jeffreys {
@@ -22,6 +23,7 @@ namespace detail {
 
 /// What one pass learns of the rows x = map(sample) - origin and their projections p = basis x.
 struct projected_moments {
+    double count;
     vector mean;            // of x
     double mean_square = 0; // of |x|
     matrix cross;           // the mean of p x'
@@ -33,15 +35,19 @@ struct projected_moments {
     matrix bin_squares;
 };
 
-template <sample_source Source, row_map Map, executor Executor, std::invocable<Index> Report>
-projected_moments project_moments(const Source& samples, const Map& map, const vector& origin,
-                                  const matrix& basis, const Executor& runner,
-                                  const Report& report) {
+using row_function = std::function<matrix(const matrix_view&)>;
+
+inline projected_moments project_moments(const samples_view& samples, const row_function& map,
+                                         const vector& origin, const matrix& basis,
+                                         const executor_view& runner,
+                                         const std::function<void(Index)>& report) {
     const Index rank = basis.rows();
     const Index size = basis.cols();
-    const Index bins = std::min<Index>(samples.steps(), 1024);
+    const Index bins = std::min<Index>(samples.steps, 1024);
     const matrix columns = basis.transpose();
-    projected_moments total{vector::Zero(size),
+    const auto count = static_cast<double>(samples.steps * samples.walkers);
+    projected_moments total{count,
+                            vector::Zero(size),
                             0,
                             matrix::Zero(rank, size),
                             matrix::Zero(rank, rank),
@@ -63,9 +69,9 @@ projected_moments project_moments(const Source& samples, const Map& map, const v
         matrix rows = map(points);
         lane_sums& own = lanes.begin()[lane];
         for (Index i = 0; i < rows.rows(); ++i) {
-            rows.row(i) -= origin.transpose();
-            own.sum += rows.row(i).transpose();
-            own.square += rows.row(i).squaredNorm();
+            add_scaled(&rows(i, 0), -1, origin.data(), size);
+            add_scaled(own.sum.data(), 1, &rows(i, 0), size);
+            own.square += row_product(rows, i, i);
             require(own.square < infinity, "the output of sample ", first + i,
                     " is not finite; leave out the points where the model fails");
         }
@@ -79,23 +85,24 @@ projected_moments project_moments(const Source& samples, const Map& map, const v
         for (Index lane = 0; lane < used; ++lane) {
             const matrix& latest = lanes.begin()[lane].latest;
             for (Index i = 0; i < latest.rows(); ++i) {
-                const Index bin = sample++ / samples.walkers() * bins / samples.steps();
+                const Index bin = sample++ / samples.walkers * bins / samples.steps;
                 total.bin_counts[bin] += 1;
-                total.bin_sums.row(bin) += latest.row(i);
-                total.bin_squares.row(bin) += latest.row(i).cwiseAbs2();
-                total.lowest = total.lowest.cwiseMin(latest.row(i).transpose());
-                total.highest = total.highest.cwiseMax(latest.row(i).transpose());
+                for (Index j = 0; j < rank; ++j) {
+                    total.bin_sums(bin, j) += latest(i, j);
+                    total.bin_squares(bin, j) += latest(i, j) * latest(i, j);
+                    total.lowest[j] = std::min(total.lowest[j], latest(i, j));
+                    total.highest[j] = std::max(total.highest[j], latest(i, j));
+                }
             }
         }
         report(done);
     });
 
-    const auto count = static_cast<double>(sample);
     for (const lane_sums& lane : lanes) {
-        total.mean += lane.sum / count;
+        add_scaled(total.mean.data(), 1 / count, lane.sum.data(), size);
         total.mean_square += lane.square / count;
-        total.cross += lane.cross / count;
-        total.second += lane.second / count;
+        add_scaled(total.cross.data(), 1 / count, lane.cross.data(), rank * size);
+        add_scaled(total.second.data(), 1 / count, lane.second.data(), rank * rank);
     }
     return total;
 }

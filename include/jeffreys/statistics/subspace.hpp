@@ -14,6 +14,16 @@
 
 namespace jeffreys::detail {
 
+/// sum += factor * term, over `size` numbers.
+inline void add_scaled(double* sum, double factor, const double* term, Index size) {
+    vector::Map(sum, size) += factor * vector::Map(term, size);
+}
+
+/// The dot product of two rows.
+inline double row_product(const matrix& rows, Index i, Index j) {
+    return rows.row(i).dot(rows.row(j));
+}
+
 /// sum += left * right, in tiles that stay in registers.
 inline void add_product(matrix_ref sum, const matrix_view& left, const matrix_view& right) {
     constexpr Index height = 4;
@@ -39,7 +49,8 @@ inline void add_product(matrix_ref sum, const matrix_view& left, const matrix_vi
     for (Index i = 0; i < sum.rows(); ++i) {
         const Index rest = sum.cols() - (i < rows ? columns : 0);
         for (Index k = 0; rest > 0 && k < left.cols(); ++k) {
-            sum.row(i).tail(rest) += left(i, k) * right.row(k).tail(rest);
+            add_scaled(&sum(i, sum.cols() - rest), left(i, k),
+                       right.row(k).data() + sum.cols() - rest, rest);
         }
     }
 }
@@ -54,16 +65,16 @@ inline matrix multiply(const matrix_view& left, const matrix_view& right) {
 inline void orthonormalise_rows(matrix& rows, random_stream& random) {
     const auto remove_earlier = [&](Index i) {
         for (Index j = 0; j < i; ++j) {
-            rows.row(i) -= rows.row(i).dot(rows.row(j)) * rows.row(j);
+            add_scaled(&rows(i, 0), -row_product(rows, i, j), &rows(j, 0), rows.cols());
         }
-        return rows.row(i).norm();
+        return std::sqrt(row_product(rows, i, i));
     };
     for (Index i = 0; i < rows.rows(); ++i) {
         for (double once = remove_earlier(i); !(once > 1e-140 && remove_earlier(i) > 0.5 * once);
              once = remove_earlier(i)) {
-            rows.row(i) = random.normals(1, rows.cols());
+            std::generate_n(&rows(i, 0), rows.cols(), [&] { return random.normal(); });
         }
-        rows.row(i) /= rows.row(i).norm();
+        rows.row(i) /= std::sqrt(row_product(rows, i, i));
     }
 }
 
@@ -84,14 +95,15 @@ inline void rotate_to_singular_vectors(matrix& rows) {
     const double tolerance =
         std::sqrt(static_cast<double>(rows.cols())) * std::numeric_limits<double>::epsilon();
     vector squares(rows.rows());
-    Eigen::RowVectorXd held(rows.cols());
+    for (Index i = 0; i < rows.rows(); ++i) {
+        squares[i] = row_product(rows, i, i);
+    }
     bool rotated = true;
     for (int sweep = 0; sweep < 40 && rotated; ++sweep) {
         rotated = false;
-        squares = rows.rowwise().squaredNorm();
         for (Index i = 0; i < rows.rows(); ++i) {
             for (Index j = i + 1; j < rows.rows(); ++j) {
-                const double overlap = rows.row(i).dot(rows.row(j));
+                const double overlap = row_product(rows, i, j);
                 if (!(std::abs(overlap) >
                       tolerance * std::sqrt(squares[i]) * std::sqrt(squares[j]))) {
                     continue;
@@ -99,12 +111,13 @@ inline void rotate_to_singular_vectors(matrix& rows) {
                 const double cotangent = (squares[j] - squares[i]) / (2 * overlap); // of 2 angles
                 const double tangent =
                     std::copysign(1 / (std::abs(cotangent) + std::hypot(1, cotangent)), cotangent);
-                const double cosine = 1 / std::hypot(1, tangent);
-                held = rows.row(i);
-                rows.row(i) = cosine * (held - tangent * rows.row(j));
-                rows.row(j) = cosine * (tangent * held + rows.row(j));
-                squares[i] = rows.row(i).squaredNorm();
-                squares[j] = rows.row(j).squaredNorm();
+                // The rotation as three shears, which need no spare row.
+                const double secant = std::hypot(1, tangent);
+                add_scaled(&rows(i, 0), -tangent / (1 + secant), &rows(j, 0), rows.cols());
+                add_scaled(&rows(j, 0), tangent / secant, &rows(i, 0), rows.cols());
+                add_scaled(&rows(i, 0), -tangent / (1 + secant), &rows(j, 0), rows.cols());
+                squares[i] = row_product(rows, i, i);
+                squares[j] = row_product(rows, j, j);
                 rotated = true;
             }
         }
@@ -112,7 +125,7 @@ inline void rotate_to_singular_vectors(matrix& rows) {
     const matrix unsorted = rows;
     Index next = 0;
     for (const Index i : descending_order(squares)) {
-        rows.row(next++) = unsorted.row(i);
+        std::copy_n(&unsorted(i, 0), rows.cols(), &rows(next++, 0));
     }
 }
 
