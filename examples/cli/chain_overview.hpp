@@ -40,9 +40,9 @@ inline void write_traces(const jf::detail::described_arrays& out, const jf::stor
 }
 
 /// The heights above which a histogram holds 95% and 68% of `total`.
-inline Eigen::RowVector2d contour_levels(jf::vector heights, double total) {
+inline Eigen::RowVectorXd contour_levels(jf::vector heights, double total) {
     std::sort(heights.begin(), heights.end(), std::greater{});
-    Eigen::RowVector2d levels = Eigen::RowVector2d::Zero();
+    Eigen::RowVectorXd levels = Eigen::RowVectorXd::Zero(2);
     double held = 0;
     for (const double height : heights) {
         levels[0] = held < 0.95 * total ? height : levels[0];

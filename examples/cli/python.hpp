@@ -26,8 +26,8 @@ extern "C" char** environ;
 
 namespace cli {
 
-/// Runs a program with no shell between, and says whether it succeeded.
-inline bool run_program(std::vector<std::string> words, bool silent) {
+/// Runs a program with no shell between, and returns its exit status, or -1 if it has none.
+inline int run_program(std::vector<std::string> words, bool silent) {
     std::vector<char*> arguments;
     arguments.reserve(words.size() + 1);
     for (std::string& word : words) {
@@ -47,7 +47,7 @@ inline bool run_program(std::vector<std::string> words, bool silent) {
     int status = -1;
     while (started && waitpid(child, &status, 0) < 0 && errno == EINTR) {
     }
-    return status == 0;
+    return started && WIFEXITED(status) ? WEXITSTATUS(status) : -1;
 }
 
 inline std::filesystem::path own_executable() {
@@ -83,7 +83,7 @@ inline std::vector<std::string> find_drawing_program() {
     }
     // Both are scripts, since -c and -m would import from the caller's folder.
     for (const std::string& python : candidates) {
-        if (run_program({python, "-B", package / "probe.py"}, true)) {
+        if (run_program({python, "-B", package / "probe.py"}, true) == 0) {
             return {python, "-B", package / "draw.py"};
         }
     }

@@ -2,6 +2,7 @@
 #include "commands.hpp"
 #include "progress_bar.hpp"
 #include "python.hpp"
+#include "tool.hpp"
 
 #include <jeffreys/core/any_region.hpp>
 #include <jeffreys/core/error.hpp>
@@ -168,7 +169,11 @@ void run_report(const report_flags& flags) {
         draw.emplace_back("pdf");
     }
     std::cerr << "Drawing the figures...\n";
-    if (!run_program(draw, false)) {
+    const int status = run_program(draw, false);
+    if (status == exit_bad_input) {
+        throw CLI::RuntimeError(status); // the program has said why
+    }
+    if (status != 0) {
         throw jf::error("the figures of " + flags.folder +
                         " could not be drawn; the cause is above");
     }

@@ -44,7 +44,8 @@ def frame_cloud(axes: Axes, inner: Array, corners: Array) -> int:
 
 
 def layers(run: Run) -> Drawing:
-    present = [kind for kind in ("data", "corners", "eigen_images") if len(run.layer(kind))]
+    kinds = ("data", "corners", "eigen_images")
+    present = [kind for kind in kinds if len(run.layer(kind))]
     views = {"samples and data": {"samples": 1.0, "data": 1.0}} if "data" in present else {}
     views["data faint" if views else "samples"] = {"data": 0.25, "samples": 1.0, "eigen_images": 1}
     if "corners" in present:
@@ -53,8 +54,7 @@ def layers(run: Run) -> Drawing:
     grid = panels(rows, len(views), 0.6 + 2.3 * rows, 1.2 + 2.4 * len(views), sharex="row",
                   sharey="row")
     for row, layer in enumerate(reversed(run.layers)):
-        points = {kind: run.layer(kind, -1 - row)[:, :2] for kind in KINDS.keys() & {
-            "samples", "data", "corners", "eigen_images"}}
+        points = {kind: run.layer(kind, -1 - row)[:, :2] for kind in ("samples", *kinds)}
         inner = np.vstack([points["samples"], points["data"], points["eigen_images"]])
         beyond = frame_cloud(grid[row, 0], inner, points["corners"])
         for axes, (title, strengths) in zip(grid[row], views.items()):
@@ -70,10 +70,8 @@ def layers(run: Run) -> Drawing:
     key_above(grid[0, 0], ["samples", *present])
     caption = "The same samples at each layer, on that layer's own first two principal axes."
     if "corners" in present:
-        caption += (
-            " Corners are codes with every coordinate at a bound; with no box, at plus or minus a"
-            " million." if run.geometry["far_corners"] else " Corners are those of the region's box."
-        )
+        far = ", which is a million where no box sets one" if run.geometry["far_corners"] else ""
+        caption += f" Corners are codes with every coordinate at a bound{far}."
     return Drawing(
         grid[0, 0].figure,
         "Every layer",
@@ -86,11 +84,12 @@ def depth(run: Run) -> Drawing:
     grid = panels(1, 1 + has_data, 3.4, 8 if has_data else 5.5,
                   width_ratios=(3, 2)[: 1 + has_data])[0]
     record = run.geometry["depth"]
-    for group, dash in zip(record["groups"], ("-", "--", ":", "-.", (0, (1, 3)), (0, (6, 2)))):
+    for i, group in enumerate(record["groups"]):
         found = run.array(f"geometry/depth_{group['name']}")
         name, colour, _ = KINDS[group["name"]]
+        # Ever thinner, since several curves often coincide at a depth of 0.
         grid[0].step([0, *found, 1], [0, *ranks(found) / len(found), 1], where="post",
-                     color=colour, linestyle=dash, label=name)
+                     color=colour, linewidth=max(5 - i, 0.8) if i else 1.5, label=name)
     finest = 10 ** -np.ceil(np.log10(max(record["samples"], 10)))
     grid[0].set_xscale("symlog", linthresh=finest, linscale=0.5)
     grid[0].xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))

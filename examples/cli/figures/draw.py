@@ -74,4 +74,6 @@ if __name__ == "__main__":
     try:
         main(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3:])
     except (OSError, ValueError, LookupError, TypeError) as failure:
-        sys.exit(f"jeffreys: a file in {sys.argv[1]} is damaged or cannot be written: {failure!r}")
+        print(f"jeffreys: cannot draw {sys.argv[1]}: {failure!r}. If summary.json or another file"
+              " there is damaged, write it anew with --resume.", file=sys.stderr)
+        sys.exit(2)

@@ -80,9 +80,12 @@ def findings(run: Run) -> Iterable[str]:
         yield tag("p", run.geometry["shape"])
         record = run.geometry["coordinates"]
         if record["unused"]:
-            names = ", ".join(run.names[i] for i in record["unused"])
-            yield tag("p", f"{len(record['unused'])} of the {len(run.names)} coordinates are unused"
-                      f" by the {record['of']}: {names}. Holding one fixed hardly moves the output.")
+            names = [run.names[i] for i in record["unused"]]
+            yield tag(
+                "p",
+                f"{len(names)} of the {len(run.names)} coordinates are unused by the"
+                f" {record['of']}: {', '.join(names)}. Holding one fixed hardly moves the output.",
+            )
 
 
 def facts(run: Run) -> Iterable[tuple[str, Any]]:
@@ -110,33 +113,49 @@ def facts(run: Run) -> Iterable[tuple[str, Any]]:
     yield "Stopped by", summary["stop_reason"]
 
 
-def table_under(run: Run, name: str) -> str:
-    """The table that goes with a figure, if any."""
-    if name == "widths":
-        layers = table(
-            ((layer["name"], layer["size"], number(layer["width_ratio"], layer["width_ratio_error"]))
-             for layer in reversed(run.layers)), ("Layer", "Size", "Width ratio"))
-        return layers + table(
-            ((i, number(width, error), number(extent))
-             for i, (width, error, extent) in enumerate(run.layer("widths"), 1)),
-            ("Axis of the output", "Width", "Range"))
-    if name == "depth":
-        return table(
-            ((KINDS[group["name"]][0], group["count"], number(group["median"]),
-              f"{group['share_at_zero']:.0%}") for group in run.geometry["depth"]["groups"]),
-            ("Points", "Count", "Median depth", "Beyond every sample"))
-    if name == "geodesics":
-        rays, widths = run.geodesics["eigenparameters"], run.array("geometry/geodesic_widths")
-        return table(
-            ((i + 1, number(width), rays[i]["reason"], rays[i + len(widths)]["reason"])
-             for i, width in enumerate(widths)),
-            ("Eigenparameter", "Length", "One end", "The other"))
-    if name == "corner":
-        return table(
-            ((parameter, *map(number, quantiles), number(time)) for parameter, quantiles, time in
-             zip(run.names, run.array("overview/quantiles").T, run.summary["autocorrelation_times"])),
-            ("Parameter", "5%", "Median", "95%", "Autocorrelation time, in kept steps"))
-    return ""
+def width_tables(run: Run) -> str:
+    layers = (
+        (layer["name"], layer["size"], number(layer["width_ratio"], layer["width_ratio_error"]))
+        for layer in reversed(run.layers)
+    )
+    axes = (
+        (i, number(width, error), number(extent))
+        for i, (width, error, extent) in enumerate(run.layer("widths"), 1)
+    )
+    return table(layers, ("Layer", "Size", "Width ratio")) + table(
+        axes, ("Axis of the output", "Width", "Range")
+    )
+
+
+def depth_table(run: Run) -> str:
+    rows = (
+        (KINDS[one["name"]][0], one["count"], number(one["median"]), f"{one['share_at_zero']:.0%}")
+        for one in run.geometry["depth"]["groups"]
+    )
+    return table(rows, ("Points", "Count", "Median depth", "Beyond every sample"))
+
+
+def geodesic_table(run: Run) -> str:
+    rays, widths = run.geodesics["eigenparameters"], run.array("geometry/geodesic_widths")
+    rows = (
+        (i + 1, number(width), rays[i]["reason"], rays[i + len(widths)]["reason"])
+        for i, width in enumerate(widths)
+    )
+    return table(rows, ("Eigenparameter", "Length", "One end", "The other"))
+
+
+def parameter_table(run: Run) -> str:
+    columns = run.names, run.array("overview/quantiles").T, run.summary["autocorrelation_times"]
+    rows = ((name, *map(number, spread), number(time)) for name, spread, time in zip(*columns))
+    return table(rows, ("Parameter", "5%", "Median", "95%", "Autocorrelation time, in kept steps"))
+
+
+TABLES_UNDER_FIGURES = {
+    "widths": width_tables,
+    "depth": depth_table,
+    "geodesics": geodesic_table,
+    "corner": parameter_table,
+}
 
 
 def page(run: Run, figures: Iterable[Saved]) -> str:
@@ -150,6 +169,6 @@ def page(run: Run, figures: Iterable[Saved]) -> str:
             f' width="{round(110 * saved.inches)}" src="data:image/png;base64,{picture}">',
             tag("figcaption", f"{saved.caption} Numbers: figures/{saved.name}.npz."),
             "</figure>",
-            table_under(run, saved.name),
+            TABLES_UNDER_FIGURES[saved.name](run) if saved.name in TABLES_UNDER_FIGURES else "",
         ]
     return "\n".join(parts) + "\n</html>\n"

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from run_folder import Array, Run
-from style import COLOURS, DASHES, Axes, Drawing, cloud, counted, key, name_axes, panels
+from style import ABOVE, COLOURS, DASHES, Axes, Drawing, cloud, counted, key, name_axes, panels
 
 SHEET_ROWS = {
     "originals": "originals",
@@ -42,6 +42,8 @@ def sheet(run: Run) -> Drawing:
     rows = {name: values for name, values in rows.items() if len(values)}
     side = run.geometry["image_side"]
     grid = panels(len(rows), 1, (0.74 if side else 1.4) * len(rows) + (0.1 if side else 1))[:, 0]
+    if side:
+        grid[0].figure.set_layout_engine("tight")  # the other cuts labels beside images
     plain = np.vstack([values for name, values in rows.items() if name != "eigen_images"])
     for axes, (name, values) in zip(grid, rows.items()):
         if not side:
@@ -71,10 +73,10 @@ def overlay(axes: Axes, originals: Array, fitted: Array, side: int) -> None:
     first, second = (
         np.nan_to_num((strip(rows, side) - low) / (high - low or 1)) for rows in (originals, fitted)
     )
-    show(axes, 1 - np.dstack([second, (first + second) / 2, first]), "")
+    show(axes, np.dstack([1 - second, 1 - (first + second) / 2, 1 - first]), "")
     shades = {"original": (1, 0.5, 0), "reconstruction": (0, 0.5, 1), "both": (0, 0, 0)}
     axes.legend(handles=[Patch(color=colour, label=name) for name, colour in shades.items()],
-                loc="lower center", bbox_to_anchor=(0.5, 1), ncol=3)
+                **ABOVE)
 
 
 def examples(run: Run) -> Drawing | None:
@@ -91,7 +93,7 @@ def examples(run: Run) -> Drawing | None:
         above.annotate(str(number), place, ha="center", va="center", size=8,
                        bbox=dict(boxstyle="circle,pad=0.2", fc="white", linewidth=0.6))
     name_axes(above)
-    key(above, ["samples", "data"], loc="lower center", bbox_to_anchor=(0.5, 1), ncol=2)
+    key(above, ["samples", "data"], **ABOVE)
     below_shows = "each original with its reconstruction" if len(originals) else "their outputs"
     if not side:
         curves(below, fitted, "-")
@@ -111,5 +113,5 @@ def examples(run: Run) -> Drawing | None:
     return Drawing(
         figure,
         "The data on the manifold",
-        f"Examples at even shares of the data along the first axis, and below, {below_shows}.",
+        f"A central example from each tenth of the data along the first axis; below, {below_shows}.",
     )

@@ -20,6 +20,7 @@ PURPLE, SKY, GREY = "#CC79A7", "#56B4E9", "#777777"
 COLOURS = [BLUE, RED, GREEN, PURPLE, ORANGE, SKY, "black"]
 MARKERS = "os^Dv<>"
 DASHES = ["-", "--", ":"]
+ABOVE = dict(loc="lower center", bbox_to_anchor=(0.5, 1), ncol=3)  # a legend over its panel
 
 # The label, colour and marker of each kind of point.
 KINDS = {
@@ -94,11 +95,12 @@ def cloud(axes: Axes, points: Array, kind: str, strength: float = 1) -> None:
         axes.plot(*points.T, marker, color=colour, markersize=9, mec="black", mew=0.4)
         return
     count = max(len(points), 1)
+    inches = axes.get_position().width * axes.figure.get_figwidth()
     axes.plot(
         *points.T,
         marker,
         color=colour,
-        markersize=float(np.clip(60 / np.sqrt(count), 1.5, 4)),
+        markersize=float(np.clip(60 / np.sqrt(count), np.clip(0.6 * inches, 1.5, 2.8), 4)),
         markeredgewidth=0,
         alpha=strength * float(np.clip(25 / np.sqrt(count), 0.1, 1)),
         rasterized=True,
@@ -114,10 +116,15 @@ def key(axes: Axes, kinds: list[str], **placing: Any) -> None:
     axes.legend(handles=handles, handletextpad=0.1, **placing)
 
 
+def strip_above(axes: Axes, entries: int) -> dict[str, Any]:
+    """Makes room above all panels for a figure's legend, and returns its placing."""
+    height = 0.1 + 0.2 * (1 + (entries - 1) // 5)
+    axes.figure.get_layout_engine().set(rect=(0, 0, 1, 1 - height / axes.figure.get_figheight()))
+    return dict(loc="upper center", ncol=min(entries, 5))
+
+
 def key_above(axes: Axes, kinds: list[str]) -> None:
-    """The legend of a whole figure, in a strip above its panels."""
-    axes.figure.get_layout_engine().set(rect=(0, 0, 1, 1 - 0.3 / axes.figure.get_figheight()))
-    key(axes.figure, kinds, loc="upper center", ncol=len(kinds))
+    key(axes.figure, kinds, **strip_above(axes, len(kinds)))
 
 
 def name_axes(axes: Axes) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from run_folder import Run
 from style import (
+    ABOVE,
     BLUE,
     COLOURS,
     GREY,
@@ -21,6 +22,7 @@ from style import (
     name_axes,
     panels,
     ranks,
+    strip_above,
 )
 
 ENDS = {
@@ -44,7 +46,7 @@ def widths(run: Run) -> Drawing:
         axes.set_ylabel(name)
         counted(axes, "principal axis")
         log_scale(axes)
-    left.legend()
+    left.figure.legend(**strip_above(left, len(run.layers)))
     return Drawing(
         left.figure,
         "Widths",
@@ -64,7 +66,7 @@ def spectrum(run: Run) -> Drawing:
     axes.set_ylabel("eigenvalue of the Fisher metric")
     counted(axes, "eigenparameter, stiffest first")
     log_scale(axes)
-    axes.legend()
+    axes.legend(**ABOVE)
     return Drawing(
         axes.figure,
         "Spectrum of the metric",
@@ -85,7 +87,7 @@ def coordinates(run: Run) -> Drawing:
         if unused.any():
             axes.plot(place[unused], values[unused], "X", color=RED, label="unused", clip_on=False)
         axes.set(ylabel=title, ylim=(0, None))
-    grid[0].legend(loc="lower right", bbox_to_anchor=(1, 1), ncol=2)
+    grid[0].legend(**ABOVE)
     counted(grid[1], "coordinate")
     if len(place) <= 40:
         names = [label(name) for name in run.names]
@@ -105,7 +107,7 @@ def against_ranges(run: Run, axes: Axes, name: str, legend: str) -> None:
     axes.plot(ranks(found), found, "o-", color=RED, markersize=3.5, label=legend)
     axes.set_ylabel("width")
     log_scale(axes)
-    axes.legend()
+    axes.legend(**ABOVE)
 
 
 def slices(run: Run) -> Drawing:
@@ -119,8 +121,8 @@ def slices(run: Run) -> Drawing:
         half = run.slices["thickness"] * found[k] / 2
         axes.axvspan(-half, half, color=ORANGE, alpha=0.35, linewidth=0, label="next slab")
         axes.set(xlabel=f"direction {k + 1}", ylabel=f"direction {k + 2}")
-        axes.set_title(f"inside {k} slab{'s' * (k > 1)}" if k else "the whole manifold")
-        axes.legend(loc="upper right")
+        axes.set_title(f"inside {k} slab{'s' * (k > 1)}" if k else "the whole", loc="left")
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
     for axes in grid[1 + len(shown):]:
         axes.axis("off")
     return Drawing(
@@ -142,7 +144,7 @@ def geodesics(run: Run) -> Drawing:
         tips = paths[[ray["end"] == end for ray in run.geodesics["fan"]], -1]
         if len(tips):
             left.plot(*tips.T, marker, color=colour, markersize=4.5, label=end)
-    left.legend(loc="lower left", bbox_to_anchor=(0, 1), ncol=2, handletextpad=0.1)
+    left.legend(handletextpad=0.1, **ABOVE)
     name_axes(left)
     against_ranges(run, right, "geodesic_widths", "geodesic")
     counted(right, "eigenparameter, or principal axis")

@@ -68,18 +68,23 @@ inline json write_layer(const described_arrays& out, Index number, const layer_v
              all_codes.rows() > 0 ? radius_ratio(layer.map, widths, all_codes) : not_a_number}};
 }
 
-/// Ten examples spread along the first axis: where they lie, and what they look like.
+/// From each tenth of the data along the first axis, the median example along the second:
+/// where it lies, and what it looks like.
 inline void write_examples(const described_arrays& out, const layer_view& output,
                            const manifold_widths& widths, const matrix& codes,
                            const matrix& originals) {
     const matrix positions = project_codes(output, widths, codes, 2);
-    const vector along = positions.col(0).array().isFinite().select(positions.col(0), -infinity);
-    const auto order = descending_order(-along);
+    const matrix places = positions.array().isFinite().select(positions, -infinity);
+    const auto order = descending_order(-places.col(0));
     const Index count = std::min<Index>(codes.rows(), 10);
     matrix chosen(count, codes.cols());
     matrix chosen_originals(originals.rows() > 0 ? count : 0, widths.mean.size());
     for (Index i = 0; i < count; ++i) {
-        const Index row = order.begin()[(2 * i + 1) * codes.rows() / (2 * count)];
+        const auto tenth = order.begin() + i * codes.rows() / count;
+        vector heights((i + 1) * codes.rows() / count - i * codes.rows() / count);
+        std::transform(tenth, tenth + heights.size(), heights.begin(),
+                       [&](Index j) { return places(j, 1); });
+        const Index row = tenth[descending_order(heights).begin()[heights.size() / 2]];
         chosen.row(i) = codes.row(row);
         if (originals.rows() > 0) {
             chosen_originals.row(i) = originals.row(row);
