@@ -64,11 +64,11 @@ struct sampler_flags {
                       "Put the last rung at beta 0, and measure the manifold's volume")
             ->group("Sampler");
         add("--warmup", warmup,
-            "Steps before the chain is kept (default: 200 for hamiltonian, 1000 for pivot, else "
+            "Steps before the chain is kept (default: 150 for hamiltonian, 200 d for pivot, else "
             "500 d)")
             ->check(from(0, longest));
         add("--steps", steps,
-            "Steps after warm-up, in total across resumes (default: 1000 for hamiltonian, 20000 "
+            "Steps after warm-up, in total across resumes (default: 1000 for hamiltonian, 4000 d "
             "for pivot, else 2000 d)")
             ->check(from(1, longest));
         add("--thin", thin, "Keep one step in this many")->check(from(1, longest));
@@ -101,7 +101,8 @@ struct sampler_flags {
         const double scale = plane_scale(decoder);
         const double walk_scale =
             std::min(1.0, 2.38 / std::sqrt(static_cast<double>(decoder.input_size())));
-        return jf::mixture(only("hamiltonian", jf::hamiltonian_move{}),
+        // A reflection errs in the first order of the step size, so a low acceptance pays.
+        return jf::mixture(only("hamiltonian", jf::hamiltonian_move({.target_acceptance = 0.55})),
                            only("pivot", jf::pivot_move(scale * first.weight.cast<double>(),
                                                         scale * first.bias.cast<double>())),
                            only("stretch", jf::stretch_move{}), only("de", jf::de_move{}),
@@ -131,8 +132,8 @@ struct sampler_flags {
     }
 
     jeffreys::run_plan make_plan(Index dimension) const {
-        return {.warmup = warmup.value_or(by_move<Index>(200, 1000, 500 * dimension)),
-                .steps = steps.value_or(by_move<Index>(1000, 20'000, 2000 * dimension)),
+        return {.warmup = warmup.value_or(by_move<Index>(150, 200 * dimension, 500 * dimension)),
+                .steps = steps.value_or(by_move<Index>(1000, 4000 * dimension, 2000 * dimension)),
                 .thin = thin};
     }
 

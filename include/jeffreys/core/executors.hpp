@@ -13,6 +13,24 @@
 
 namespace jeffreys {
 
+#ifdef _OPENMP
+namespace detail {
+
+/// Outside a parallel region Eigen threads a large product itself, and then sums in another order.
+class single_threaded {
+public:
+    single_threaded() { omp_set_num_threads(1); }
+    single_threaded(const single_threaded&) = delete;
+    single_threaded& operator=(const single_threaded&) = delete;
+    ~single_threaded() { omp_set_num_threads(before_); }
+
+private:
+    int before_ = omp_get_max_threads();
+};
+
+} // namespace detail
+#endif
+
 struct serial_executor {
     static Index workers() { return 1; }
 
@@ -50,13 +68,15 @@ public:
 #ifndef _OPENMP
         serial_executor::run(count, task);
 #else
+        if (threads_ == 1 || count <= 1) {
+            const detail::single_threaded alone;
+            serial_executor::run(count, task);
+            return;
+        }
         std::exception_ptr failure;
         Index failed_task = count;
-#pragma omp parallel for schedule(dynamic) num_threads(threads_) if (count > 1)
+#pragma omp parallel for schedule(dynamic) num_threads(threads_)
         for (Index i = 0; i < count; ++i) {
-            // Eigen threads a large product itself unless several threads already run, and then
-            // sums in another order. The setting ends with the parallel region.
-            omp_set_num_threads(1);
             try {
                 task(i, Index{omp_get_thread_num()});
             } catch (...) {

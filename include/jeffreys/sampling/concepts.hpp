@@ -3,6 +3,7 @@
 // What moves, ladders and observers must offer; docs/concepts.md has the contracts.
 
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/executors.hpp>
 #include <jeffreys/core/random.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/sampling/partners.hpp>
@@ -12,6 +13,7 @@
 #include <concepts>
 #include <span>
 #include <string>
+#include <type_traits>
 
 namespace jeffreys {
 
@@ -20,6 +22,7 @@ template <class Evaluator>
 concept batch_evaluator =
     requires(Evaluator& evaluator, walker_set& proposals, std::span<const Index> rows) {
         evaluator.evaluate(proposals, rows);
+        requires executor<std::remove_cvref_t<decltype(evaluator.runner())>>;
         { Evaluator::differentiable } -> std::convertible_to<bool>;
     };
 
@@ -47,6 +50,7 @@ namespace detail {
 struct some_evaluator {
     static constexpr bool differentiable = true;
     void evaluate(walker_set& proposals, std::span<const Index> rows);
+    serial_executor runner() const;
 };
 
 } // namespace detail

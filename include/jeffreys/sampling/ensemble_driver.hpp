@@ -12,6 +12,20 @@
 
 namespace jeffreys::detail {
 
+/// The Metropolis-Hastings rule for one walker. The correction is not tempered.
+inline bool accept_or_reject(sampler_state& state, const walker_set& proposals, Index row,
+                             double correction, random_stream& random) {
+    const double beta = state.betas[state.rungs() == 1 ? 0 : row / state.walkers_per_rung()];
+    const double log_ratio =
+        correction + proposals.log_density(row, beta) - state.walkers.log_density(row, beta);
+    const bool accepted = log_ratio > -random.exponential();
+    if (accepted) {
+        state.walkers.copy_row(row, proposals, row);
+        ++state.accepted[row];
+    }
+    return accepted;
+}
+
 /// Turns a proposal into a move (Foreman-Mackey et al. 2013). Each rung is split at random into
 /// halves that move in turn, and all rungs' proposals of a half-step form one batch.
 template <ensemble_proposal Proposal>
@@ -44,7 +58,9 @@ public:
                 propose(context, first_half ? first : second, first_half ? second : first);
             }
             context.evaluator.evaluate(proposals_, pending_);
-            accept(state, context.random);
+            for (const Index row : pending_) {
+                accept_or_reject(state, proposals_, row, corrections_[row], context.random);
+            }
         }
     }
 
@@ -64,19 +80,6 @@ private:
             if (corrections_[row] > -infinity) {
                 wrap(context.periods, proposals_.points.row(row));
                 pending_.push_back(row);
-            }
-        }
-    }
-
-    void accept(sampler_state& state, random_stream& random) {
-        const Index walkers = state.walkers_per_rung();
-        for (const Index row : pending_) {
-            const double beta = state.betas[row / walkers];
-            const double log_ratio = corrections_[row] + proposals_.log_density(row, beta) -
-                                     state.walkers.log_density(row, beta);
-            if (log_ratio > -random.exponential()) {
-                state.walkers.copy_row(row, proposals_, row);
-                ++state.accepted[row];
             }
         }
     }

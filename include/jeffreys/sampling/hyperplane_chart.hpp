@@ -27,13 +27,15 @@ public:
         planes_ = normals.rows();
         basis_.resize(dimension);
         gram_.resize(dimension, dimension);
-        scaled_.resize(dimension);
+        few_.resize(dimension, dimension);
+        scaled_.resize(dimension, planes_);
+        slopes_.resize(planes_ + dimension);
         set_slopes(heights);
         // An orthonormal basis of the columns of s W gives each plane its chance, given those
         // before.
         tableau_.resize(dimension, planes_ + dimension);
         auto span = tableau_.leftCols(planes_);
-        span = normals.transpose() * slopes_.asDiagonal();
+        span = normals.transpose() * slopes_.head(planes_).asDiagonal();
         for (Index k = 0; k < dimension; ++k) {
             for (Index twice = 0; twice < 2 * k; ++twice) {
                 span.row(k) -= span.row(k).dot(span.row(twice % k)) * span.row(twice % k);
@@ -69,46 +71,80 @@ public:
         basis_[k] = plane;
     }
 
-    /// log P(S | x) = -log det(sum over planes of a a'), with a a plane's scaled row of the
-    /// tableau.
-    double log_probability(const vector& heights) {
+    /// log P(S | x) for the basis that exchange(k, plane) would give, at a point with these
+    /// heights. It is -log det(I + B B'), where B has a row of the scaled tableau for each plane
+    /// outside S.
+    double log_probability(const vector& heights, Index k, Index plane) {
         const Index dimension = tableau_.rows();
         set_slopes(heights);
-        inverse_slopes_.resize(dimension);
-        for (Index k = 0; k < dimension; ++k) {
-            inverse_slopes_[k] = 1 / slopes_[basis_[k]];
+        for (Index row = 0; row < dimension; ++row) {
+            slopes_[planes_ + row] = slopes_[row == k ? plane : basis_[row]];
         }
-        gram_.setZero();
+        for (Index row = 0; row < dimension; ++row) {
+            slopes_[row == k ? plane : basis_[row]] = 0;
+        }
+        const auto pivot = tableau_.row(k).head(planes_);
+        for (Index row = 0; row < dimension; ++row) {
+            const double share = (tableau_(row, plane) - (row == k ? 1 : 0)) / pivot[plane];
+            scaled_.row(row) = (tableau_.row(row).head(planes_) - share * pivot)
+                                   .cwiseProduct(slopes_.head(planes_).transpose()) *
+                               (1 / slopes_[planes_ + row]);
+        }
+        sum_squares(scaled_);
+        Index near = 0; // far out, all but a few planes add less than rounding
         for (Index j = 0; j < planes_; ++j) {
-            scaled_ = slopes_[j] * tableau_.col(j).cwiseProduct(inverse_slopes_);
-            if (scaled_.squaredNorm() > 1e-15) { // the sum is at least the identity
-                for (Index k = 0; k < dimension; ++k) {
-                    gram_.row(k).head(k + 1) += scaled_[k] * scaled_.head(k + 1).transpose();
-                }
+            if (chances_[j] > 1e-12) {
+                scaled_.col(near++) = scaled_.col(j);
             }
         }
-        return factor_cholesky(gram_) ? -2 * gram_.diagonal().array().log().sum() : -infinity;
+        if (near >= dimension) {
+            return -log_det_with_identity(scaled_.leftCols(near));
+        }
+        few_.topRows(near) = scaled_.leftCols(near).transpose();
+        return -log_det_with_identity(few_.topRows(near));
     }
 
 private:
     /// The floor keeps the linear algebra well within double precision. Any positive s is exact.
     void set_slopes(const vector& heights) {
-        slopes_ = (-heights.array().abs().min(25)).exp();
-        slopes_.array() /= (1 + slopes_.array()).square();
+        auto slopes = slopes_.head(planes_).array();
+        slopes = (-heights.array().abs().min(25)).exp();
+        slopes /= (1 + slopes).square();
+    }
+
+    void sum_squares(const matrix_view& rows) {
+        chances_.setZero(planes_);
+        for (Index k = 0; k < rows.rows(); ++k) {
+            chances_ += rows.row(k).cwiseAbs2().transpose();
+        }
+    }
+
+    double log_det_with_identity(const matrix_view& rows) {
+        auto gram = gram_.topLeftCorner(rows.rows(), rows.rows());
+        for (Index i = 0; i < rows.rows(); ++i) {
+            for (Index j = 0; j <= i; ++j) {
+                gram(i, j) = rows.row(i).dot(rows.row(j)) + (i == j ? 1 : 0);
+            }
+        }
+        if (!factor_cholesky(gram)) {
+            return infinity;
+        }
+        double sum = 0;
+        for (Index i = 0; i < rows.rows(); ++i) {
+            sum += 2 * std::log(gram(i, i));
+        }
+        return sum;
     }
 
     /// Draws a column by its squared length, and reflects the rows so that only the first sees it.
     Index take_plane(matrix_ref span, random_stream& random) {
-        chances_.setZero(planes_);
-        for (Index k = 0; k < span.rows(); ++k) {
-            chances_ += span.row(k).cwiseAbs2().transpose();
-        }
+        sum_squares(span);
         Index plane = 0;
         for (double left = random.uniform() * chances_.sum();
              plane + 1 < planes_ && (left -= chances_[plane]) > 0;) {
             ++plane;
         }
-        auto mirror = scaled_.head(span.rows());
+        auto mirror = gram_.row(0).head(span.rows()).transpose();
         mirror = span.col(plane);
         mirror[0] += std::copysign(mirror.norm(), mirror[0]);
         mirror.normalize();
@@ -127,10 +163,10 @@ private:
     std::vector<Index> basis_;
     matrix tableau_; // d by (n + d): how the heights and the point change along each edge
     matrix gram_;
-    vector slopes_;
-    vector inverse_slopes_;
+    matrix scaled_;
+    matrix few_;
+    vector slopes_; // of each plane, then of each member of the basis
     vector chances_;
-    vector scaled_;
 };
 
 } // namespace jeffreys::detail
