@@ -73,9 +73,9 @@ inline std::vector<Index> npy_shape(const input_file& file, const std::string_vi
         auto item = rest.substr(0, rest.find(','));
         rest.remove_prefix(std::min(item.size() + 1, rest.size()));
         item.remove_suffix(item.ends_with('L') ? 1 : 0); // Python 2 wrote long integers so
-        const char* const last = item.data() + item.size();
-        const auto [end, failure] = std::from_chars(item.data(), last, shape.emplace_back());
-        if (failure != std::errc{} || end != last) {
+        const auto [end, failure] =
+            std::from_chars(item.data(), item.data() + item.size(), shape.emplace_back());
+        if (failure != std::errc{} || end != item.data() + item.size()) {
             file.refuse("its shape (", escaped(tuple), ") is damaged; save it again");
         }
     }

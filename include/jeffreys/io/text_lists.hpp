@@ -68,6 +68,7 @@ inline box parse_box(std::string_view list, Index dimension) {
 /// What parse_box reads back exactly.
 inline std::string box_list(const box& bounds) {
     std::vector<std::string> pairs;
+    pairs.reserve(static_cast<std::size_t>(bounds.dimension()));
     for (Index i = 0; i < bounds.dimension(); ++i) {
         pairs.push_back(text(std::setprecision(std::numeric_limits<double>::max_digits10),
                              bounds.lower()[i], ',', bounds.upper()[i]));

@@ -18,7 +18,8 @@ namespace jeffreys::detail {
 /// alone and no sum crosses one, so every executor gives the same bits.
 template <executor Executor, std::invocable<Index, Index> Task>
 void for_unit_blocks(const Executor& runner, Index units, const Task& task) {
-    const Index width = 16 * divide_up(units, 16 * 2 * divide_up(units, 256));
+    const Index blocks = 2 * divide_up(units, 256); // an even number, each of up to 128 units
+    const Index width = 16 * divide_up(units, 16 * blocks);
     runner.run(divide_up(units, width), [&](Index block, Index /*worker*/) {
         const flush_denormals flushing; // saturated units and decaying moments make many
         task(block * width, std::min(width, units - block * width));
