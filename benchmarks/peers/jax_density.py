@@ -78,7 +78,7 @@ def main() -> None:
             peers[f"jax {name} {gradient}"] = (compiled, codes[:batch])
 
     best: dict[str, float] = defaultdict(float)
-    for _ in range(int(sys.argv[2]) if len(sys.argv) == 3 else 5):
+    for _ in range(int(sys.argv[2]) if len(sys.argv) == 3 else 3):
         rates = our_rates(sys.argv[1]) | {key: jax_rate(*peer) for key, peer in peers.items()}
         for key, rate in rates.items():
             best[key] = max(best[key], rate)

@@ -9,7 +9,7 @@
 
 namespace {
 
-// Far stricter than the 2e-3 and 1e-2 that the float kernel promises at any point.
+// Far stricter than the 2e-3 and 1e-2 that random networks are held to.
 void check_cases(const std::string& name, const jf::model_options& options = {}) {
     const auto read = [&](const char* part) {
         return jf::read_npy(testing::shared("cases/" + name + part)).values;
