@@ -63,12 +63,23 @@ TEST_CASE("widths twelve orders of magnitude apart are all found, among 12,288 o
 
 TEST_CASE("the error bars of widths and their ratio match the scatter of correlated chains") {
     constexpr int runs = 100;
+    // A long chain of few walkers, and one of many that is far shorter than its memory.
+    jf::Index steps = 3000;
+    jf::Index walkers = 4;
+    double memory = 0.9;
+    SUBCASE("long") {}
+    SUBCASE("short") {
+        steps = 30;
+        walkers = 400;
+        memory = 0.999;
+    }
     const auto map = ribbon(3, 4, 2);
     double width_score = 0;
     double ratio_score = 0;
     double naive_score = 0;
     for (int seed = 0; seed < runs; ++seed) {
-        const auto found = jf::principal_widths(map, sticky_normals(3000, 4, 3, 0.9, seed));
+        const auto found =
+            jf::principal_widths(map, sticky_normals(steps, walkers, 3, memory, seed));
         width_score += std::pow(testing::sigmas({found.widths[1], found.width_errors[1]}, 0.5), 2);
         ratio_score += std::pow(testing::sigmas(found.ratio.value_or(jf::estimate{}), 2), 2);
         naive_score += std::pow(testing::sigmas({found.widths[1], 0.5 / std::sqrt(24e3)}, 0.5), 2);

@@ -27,7 +27,8 @@ def projections(run: Run) -> Drawing:
         grid[0, 0].figure,
         "Principal projections",
         "The outputs, seen along pairs of their principal axes. The samples fill the manifold"
-        " evenly, so a darker patch is one where more of it lies behind.",
+        " evenly, so a darker patch is one where more of it lies behind. Each axis has its own"
+        " scale.",
     )
 
 
@@ -66,7 +67,7 @@ def layers(run: Run) -> Drawing:
         grid[row, 0].set_ylabel(f"{layer['name']} ({layer['size']})\nprincipal axis 2")
         if beyond:
             grid[row, -1].text(0.03, 0.03, f"{beyond:,} corners lie beyond the frame", size=7,
-                               transform=grid[row, -1].transAxes)
+                               transform=grid[row, -1].transAxes, backgroundcolor="white")
     key_above(grid[0, 0], ["samples", *present])
     caption = "The same samples at each layer, on that layer's own first two principal axes."
     if "corners" in present:

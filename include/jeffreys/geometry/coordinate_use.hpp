@@ -24,12 +24,16 @@ coordinate_use measure_coordinate_use(const Decoder& map, const matrix_view& cod
     detail::require(codes.rows() > 0, "the use of coordinates needs at least one code");
     const vector mean = codes.colwise().mean();
     const matrix points = detail::thin_samples(detail::borrowed_rows{codes}, 500);
-    const matrix outputs = decode(map, points);
+    const auto decoded = [&](const matrix& rows) {
+        return detail::rows_or_nan([&](const matrix_view& x) { return decode(map, x); }, rows,
+                                   map.output_size());
+    };
+    const matrix outputs = decoded(points);
     coordinate_use use{vector(codes.cols()), vector(codes.cols()), {}};
     for (Index i = 0; i < codes.cols(); ++i) {
         matrix held = points;
         held.col(i).setConstant(mean[i]);
-        const vector moves = (decode(map, held) - outputs).rowwise().squaredNorm();
+        const vector moves = (decoded(held) - outputs).rowwise().squaredNorm();
         const auto solved = moves.array().isFinite();
         use.effect[i] =
             std::sqrt(solved.select(moves, 0).sum() / static_cast<double>(solved.count()));

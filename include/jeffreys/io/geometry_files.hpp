@@ -43,6 +43,11 @@ struct geometry_options {
 
 namespace detail {
 
+/// As many rows as are wanted, or for long rows as make 32 MB, but at least 50.
+inline Index rows_that_fit(Index wanted, Index size) {
+    return std::clamp<Index>(4'000'000 / size, 50, wanted);
+}
+
 /// The region if it is a box, and otherwise all of space.
 template <region Region>
 box box_or_unbounded(const Region& area) {
@@ -74,7 +79,7 @@ template <decoder Decoder, executor Executor>
 json write_depths(const described_arrays& out, const Decoder& map, const layer_view& output,
                   const manifold_widths& widths, const matrix& samples, const shown_codes& shown,
                   const geometry_options& options, const Executor& runner) {
-    constexpr Index limit = 500;
+    const Index limit = rows_that_fit(500, map.output_size());
     const point_set reference(some_rows(samples.topRows(samples.rows() * 8 / 10), 10'000));
     json groups = json::array();
     const auto measure = [&](const char* name, const matrix& outputs) {
@@ -90,7 +95,7 @@ json write_depths(const described_arrays& out, const Decoder& map, const layer_v
         }
     };
     const auto decoded = [&](const matrix& codes) {
-        return values_or_nan(output, some_rows(codes, limit), map.output_size());
+        return rows_or_nan(output.map, some_rows(codes, limit), map.output_size());
     };
     measure("fresh_samples", decoded(samples.bottomRows(samples.rows() / 10)));
     measure("data", decoded(shown.data));
@@ -142,10 +147,10 @@ void write_geometry(const std::filesystem::path& folder, const Decoder& map, con
         options.data_codes.rows() > 0 ? options.data_codes : encode(options.data);
     const matrix& codes = options.codes.rows() > 0 ? options.codes : data_codes;
     const bool has_data = options.data.rows() > 0;
-    const matrix examples = has_data ? matrix()
-                                     : detail::finite_rows(detail::values_or_nan(
-                                           output, some_rows(codes, 2000), map.output_size()));
-    const matrix& basis = has_data ? options.data : examples;
+    const Index examples = detail::rows_that_fit(2000, map.output_size());
+    const matrix basis = has_data ? some_rows(options.data, examples)
+                                  : detail::finite_rows(detail::rows_or_nan(
+                                        output.map, some_rows(codes, examples), map.output_size()));
     const matrix images = basis.rows() > 0 ? eigen_images(basis, 5, runner) : basis;
 
     // Only a network is asked for its output at corners that are infinitely far away.
@@ -179,7 +184,7 @@ void write_geometry(const std::filesystem::path& folder, const Decoder& map, con
     out.put("snapshots", output.map(detail::walker_snapshots(samples)));
     out.put("eigen_images", images);
     out.put("eigen_image_reconstructions",
-            detail::values_or_nan(output, shown.eigen_images, map.output_size()));
+            detail::rows_or_nan(output.map, shown.eigen_images, map.output_size()));
     out.put("other", options.other_outputs.rows() > 0
                          ? detail::leading_columns(widths.project(options.other_outputs), 2)
                          : matrix(0, 2));

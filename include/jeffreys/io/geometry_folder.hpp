@@ -9,10 +9,10 @@
 #include <jeffreys/io/file.hpp>
 #include <jeffreys/io/npy.hpp>
 #include <jeffreys/io/region_json.hpp>
+#include <jeffreys/model/decode.hpp>
 #include <jeffreys/statistics/sample_blocks.hpp>
 
 #include <algorithm>
-#include <exception>
 #include <filesystem>
 #include <string>
 #include <system_error>
@@ -73,21 +73,6 @@ inline matrix finite_rows(const matrix& values) {
     return kept.topRows(count);
 }
 
-/// A layer's values at codes that are not samples, where the model may fail: those rows are NaN.
-inline matrix values_or_nan(const layer_view& layer, const matrix_view& codes, Index size) {
-    try {
-        return codes.rows() > 0 ? layer.map(codes) : matrix(0, size);
-    } catch (const input_error&) {
-        throw;
-    } catch (const std::exception&) {
-        matrix values = matrix::Constant(codes.rows(), size, not_a_number);
-        for (Index i = 0; codes.rows() > 1 && i < codes.rows(); ++i) {
-            values.row(i) = values_or_nan(layer, codes.row(i), size);
-        }
-        return values;
-    }
-}
-
 /// Where codes fall on the first axes of a layer, decoded a block at a time.
 inline matrix project_codes(const layer_view& layer, const manifold_widths& widths,
                             const matrix& codes, Index axes) {
@@ -95,7 +80,7 @@ inline matrix project_codes(const layer_view& layer, const manifold_widths& widt
     for (Index first = 0; first < codes.rows(); first += sample_block_rows) {
         const Index count = std::min(sample_block_rows, codes.rows() - first);
         const matrix values =
-            values_or_nan(layer, codes.middleRows(first, count), widths.mean.size());
+            rows_or_nan(layer.map, codes.middleRows(first, count), widths.mean.size());
         positions.middleRows(first, count) = leading_columns(widths.project(values), axes);
     }
     return positions;

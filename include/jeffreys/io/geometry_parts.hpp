@@ -92,7 +92,7 @@ inline void write_examples(const described_arrays& out, const layer_view& output
     }
     out.put("example_positions", project_codes(output, widths, chosen, 2));
     out.put("originals", chosen_originals);
-    out.put("reconstructions", values_or_nan(output, chosen, widths.mean.size()));
+    out.put("reconstructions", rows_or_nan(output.map, chosen, widths.mean.size()));
 }
 
 /// The first walker at ten steps, evenly spaced.

@@ -4,6 +4,7 @@
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
 
+#include <concepts>
 #include <exception>
 
 namespace jeffreys {
@@ -46,4 +47,23 @@ matrix decode(const Decoder& map, const matrix_view& points) {
     }
 }
 
+namespace detail {
+
+/// map(points), with a row of NaN wherever it throws.
+template <std::invocable<const matrix_view&> Map>
+matrix rows_or_nan(const Map& map, const matrix_view& points, Index size) {
+    try {
+        return points.rows() > 0 ? matrix(map(points)) : matrix(0, size);
+    } catch (const input_error&) {
+        throw;
+    } catch (const std::exception&) {
+        matrix rows = matrix::Constant(points.rows(), size, not_a_number);
+        for (Index i = 0; points.rows() > 1 && i < points.rows(); ++i) {
+            rows.row(i) = rows_or_nan(map, points.row(i), size);
+        }
+        return rows;
+    }
+}
+
+} // namespace detail
 } // namespace jeffreys

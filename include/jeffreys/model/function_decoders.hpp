@@ -5,6 +5,7 @@
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
+#include <jeffreys/model/decode.hpp>
 #include <jeffreys/model/user_function.hpp>
 
 #include <cmath>
@@ -76,7 +77,7 @@ public:
             const double wanted = std::cbrt(this->options().accuracy) * this->options().scale;
             const double step = (point[j] + wanted) - point[j]; // one that the sum can hold
             const auto moved = [&](double by) {
-                return this->output(point + by * vector::Unit(point.size(), j));
+                return detail::output_or_nan(*this, point + by * vector::Unit(point.size(), j));
             };
             const vector ahead = moved(step);
             const vector behind = moved(-step);

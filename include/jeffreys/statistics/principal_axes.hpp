@@ -57,7 +57,7 @@ inline vector improve_axes(matrix& basis, const projected_moments& pass, bool ce
     basis = pass.cross;
     vector shares = vector::Zero(basis.rows()); // the mean's projections
     for (Index i = 0; centred && i < basis.rows(); ++i) {
-        shares[i] = pass.bin_sums.col(i).sum() / pass.count;
+        shares[i] = pass.mean_projection(i);
     }
     for (Index i = 0; i < basis.rows(); ++i) {
         // Lifts a direction in which nothing varies above rounding, on its own scale.
@@ -89,22 +89,27 @@ struct binned_variance {
 
     binned_variance(const projected_moments& pass, Index axis, bool centred)
         : series(pass.bin_counts.size()) {
-        const double mean = centred ? pass.bin_sums.col(axis).sum() / pass.count : 0;
+        const double mean = centred ? pass.mean_projection(axis) : 0;
         for (Index bin = 0; bin < series.size(); ++bin) {
             series[bin] = pass.bin_squares(bin, axis) +
                           mean * (mean * pass.bin_counts[bin] - 2 * pass.bin_sums(bin, axis));
-            value += series[bin] / pass.count;
+            value += bin < pass.step_bins ? series[bin] / pass.count : 0;
         }
         value = std::max(value, 0.0);
         for (Index bin = 0; bin < series.size(); ++bin) {
-            series[bin] = (series[bin] - value * pass.bin_counts[bin]) *
-                          static_cast<double>(series.size()) / pass.count;
+            series[bin] = (series[bin] - value * pass.bin_counts[bin]) / pass.count;
         }
     }
 };
 
-inline double error_of_mean(const vector& series) {
-    return mean_estimate(matrix::Map(series.data(), series.size(), 1)).error;
+/// The error of the sum of such shares: the larger of what the steps and the walkers show. Only the
+/// walkers show it when a chain is shorter than its autocorrelation time.
+inline double error_of_sum(const vector& series, Index step_bins) {
+    const double by_steps = mean_estimate(matrix::Map(series.data(), step_bins, 1)).error *
+                            static_cast<double>(step_bins);
+    const auto groups = static_cast<double>(series.size() - step_bins);
+    const double squares = series.tail(series.size() - step_bins).squaredNorm();
+    return groups > 0 ? std::fmax(by_steps, std::sqrt(squares * groups / (groups - 1))) : by_steps;
 }
 
 /// Reads the result off a pass. Errors follow by the delta method: d log width = d var / (2 var).
@@ -136,7 +141,8 @@ inline principal_axes measured_axes(const projected_moments& pass, const vector&
         result.axes.row(i) = (-*least > *most ? -1.0 : 1.0) * basis.row(axis);
         result.widths[i] = width;
         result.width_errors[i] =
-            width > 0 ? width * error_of_mean(variance.series) / (2 * variance.value) : 0;
+            width > 0 ? width * error_of_sum(variance.series, pass.step_bins) / (2 * variance.value)
+                      : 0;
         result.ranges[i] = pass.highest[axis] - pass.lowest[axis];
         if (const auto index = static_cast<double>(i++); index < fitted) {
             const double weight = 6 * (fitted - 1 - 2 * index) / (fitted * (fitted * fitted - 1));
@@ -146,7 +152,8 @@ inline principal_axes measured_axes(const projected_moments& pass, const vector&
         }
     }
     if (std::isfinite(log_ratio)) {
-        result.ratio = {std::exp(log_ratio), std::exp(log_ratio) * error_of_mean(log_ratio_series)};
+        result.ratio = {std::exp(log_ratio),
+                        std::exp(log_ratio) * error_of_sum(log_ratio_series, pass.step_bins)};
     }
     return result;
 }

@@ -30,9 +30,15 @@ struct projected_moments {
     matrix second;          // the mean of p p'
     vector lowest;          // of p
     vector highest;
-    vector bin_counts; // the steps are cut into bins; a row for each holds sums of p and of p^2
+    // Sums of 1, p and p^2: a row for each bin of steps, and then for each group of walkers.
+    Index step_bins;
+    vector bin_counts;
     matrix bin_sums;
     matrix bin_squares;
+
+    double mean_projection(Index axis) const {
+        return bin_sums.col(axis).head(step_bins).sum() / count;
+    }
 };
 
 using row_function = std::function<matrix(const matrix_view&)>;
@@ -44,6 +50,7 @@ inline projected_moments project_moments(const samples_view& samples, const row_
     const Index rank = basis.rows();
     const Index size = basis.cols();
     const Index bins = std::min<Index>(samples.steps, 1024);
+    const Index groups = samples.walkers < 8 ? 0 : std::min<Index>(samples.walkers, 256);
     const matrix columns = basis.transpose();
     const auto count = static_cast<double>(samples.steps * samples.walkers);
     projected_moments total{count,
@@ -53,9 +60,10 @@ inline projected_moments project_moments(const samples_view& samples, const row_
                             matrix::Zero(rank, rank),
                             vector::Constant(rank, infinity),
                             vector::Constant(rank, -infinity),
-                            vector::Zero(bins),
-                            matrix::Zero(bins, rank),
-                            matrix::Zero(bins, rank)};
+                            bins,
+                            vector::Zero(bins + groups),
+                            matrix::Zero(bins + groups, rank),
+                            matrix::Zero(bins + groups, rank)};
     struct lane_sums {
         vector sum;
         double square;
@@ -80,18 +88,23 @@ inline projected_moments project_moments(const samples_view& samples, const row_
         add_product(own.cross, transposed, rows);
         add_product(own.second, transposed, own.latest);
     };
+    const auto tally = [&](Index bin, const double* projections) {
+        total.bin_counts[bin] += 1;
+        for (Index j = 0; j < rank; ++j) {
+            total.bin_sums(bin, j) += projections[j];
+            total.bin_squares(bin, j) += projections[j] * projections[j];
+            total.lowest[j] = std::min(total.lowest[j], projections[j]);
+            total.highest[j] = std::max(total.highest[j], projections[j]);
+        }
+    };
     Index sample = 0;
     for_each_block(samples, runner, work, [&](Index used, Index done) {
         for (Index lane = 0; lane < used; ++lane) {
             const matrix& latest = lanes.begin()[lane].latest;
-            for (Index i = 0; i < latest.rows(); ++i) {
-                const Index bin = sample++ / samples.walkers * bins / samples.steps;
-                total.bin_counts[bin] += 1;
-                for (Index j = 0; j < rank; ++j) {
-                    total.bin_sums(bin, j) += latest(i, j);
-                    total.bin_squares(bin, j) += latest(i, j) * latest(i, j);
-                    total.lowest[j] = std::min(total.lowest[j], latest(i, j));
-                    total.highest[j] = std::max(total.highest[j], latest(i, j));
+            for (Index i = 0; i < latest.rows(); ++i, ++sample) {
+                tally(sample / samples.walkers * bins / samples.steps, &latest(i, 0));
+                if (groups > 0) {
+                    tally(bins + sample % samples.walkers % groups, &latest(i, 0));
                 }
             }
         }
