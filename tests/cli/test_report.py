@@ -1,0 +1,133 @@
+"""jeffreys report: the files, the numbers in them, and the page."""
+
+import json
+import os
+import unittest
+from html.parser import HTMLParser
+from unittest import mock
+
+import numpy as np
+from support import ToolTest, dense_layers
+
+CHAIN = {"corner", "traces", "autocorrelation", "rates"}
+GEOMETRY = {"widths", "projections", "sheet", "layers", "depth", "coordinates", "spectrum"}
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.text = [], ""
+        self.feed(path.read_text(encoding="utf-8"))
+        self.figures = {values["id"] for tag, values in self.tags if tag == "figure"}
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+class Report(ToolTest):
+    def sample(self, model, *flags, out="run", steps=200):
+        self.tool("sample", model, "--out", out, "--warmup", 100, "--steps", steps, *flags)
+        return self.folder / out
+
+    def edit_summary(self, run, **changes):
+        path = run / "summary.json"
+        path.write_text(json.dumps({**json.loads(path.read_text()), **changes}))
+
+    def test_every_figure_of_a_network_with_data(self):
+        weights = dense_layers((3, 8, 64))
+        codes = np.random.default_rng(2).normal(size=(300, 3))
+
+        def decode(points):
+            hidden = np.tanh(points @ weights["decoder.0.weight"].T + weights["decoder.0.bias"])
+            z = hidden @ weights["decoder.2.weight"].T + weights["decoder.2.bias"]
+            return 1 / (1 + np.exp(-z))
+
+        np.save(self.folder / "data.npy", decode(codes))
+        model = self.small_model((3, 8, 64))
+        run = self.sample(model, "--data", "data.npy", "--box=-4,4")
+        self.sample(model, "--box=3,4", out="patch", steps=20)
+        self.tool("report", "run", "--all", "--compare", "patch")
+
+        page = Page(run / "report.html")
+        extra = {"examples", "slices", "geodesics", "other_manifold"}
+        self.assertEqual(page.figures, CHAIN | GEOMETRY | extra)
+        self.assertIn("the box [-4, 4]^3", page.text)
+        self.assertIn("This manifold ", page.text)
+        for _, values in page.tags:
+            self.assertTrue(values.get("src", values.get("href", "data:")).startswith("data:"))
+        for name in page.figures:
+            self.assertTrue((run / "figures" / f"{name}.png").read_bytes().startswith(b"\x89PNG"))
+            self.assertTrue(np.load(run / "figures" / f"{name}.npz").files)
+
+        points = np.load(run / "chain.npy").reshape(-1, 3)
+        outputs = decode(points)
+        exact = np.linalg.svd(outputs - outputs.mean(0), compute_uv=False)[:3]
+        widths = np.load(run / "figures/widths.npz")["layer_2_widths"][:, 0]
+        np.testing.assert_allclose(widths, exact / np.sqrt(len(points) - 1), rtol=2e-4)
+
+        sheet = np.load(run / "figures/sheet.npz")
+        np.testing.assert_allclose(sheet["reconstructions"], sheet["originals"], atol=1e-3)
+        leading = np.linalg.svd(decode(codes), full_matrices=False)[2][0]
+        np.testing.assert_allclose(
+            sheet["eigen_images"][0], abs(leading) * np.sqrt((decode(codes) ** 2).sum(1).mean()),
+            rtol=1e-5,
+        )
+        self.assertEqual(len(np.load(run / "figures/layers.npz")["layer_2_corners"]), 8)
+
+        corner = np.load(run / "figures/corner.npz")
+        counted = np.histogram2d(points[:, 1], points[:, 0], corner["edges"][[1, 0]])[0]
+        np.testing.assert_array_equal(corner["pairs"][1, 0], counted)
+
+        depths = np.load(run / "figures/depth.npz")
+        self.assertLess(np.median(depths["depth_other"]), np.median(depths["depth_fresh_samples"]))
+
+    def test_curves_of_one_input_with_kinks_and_no_data(self):
+        run = self.sample(self.small_model((1, 8, 5), "leaky_relu:0.2,sigmoid"), steps=3)
+        self.assertIn("no geodesics", self.tool("report", "run", "--all", "--pdf").stderr)
+        page = Page(run / "report.html")
+        self.assertEqual(page.figures, CHAIN | GEOMETRY | {"slices"})
+        self.assertIn("Not converged", page.text)
+        self.assertIn("is a curve", page.text)
+        for reason in json.loads((run / "summary.json").read_text())["reasons"]:
+            self.assertIn(reason, page.text)
+        self.assertTrue((run / "figures/sheet.pdf").read_bytes().startswith(b"%PDF"))
+
+    def test_names_stay_text_in_a_run_with_no_decoder(self):
+        name = "-a $(b) <i>&"
+        run = self.sample(self.small_model(), "--temperatures", 3, out="run")
+        (run / "model.safetensors").unlink()
+        names = ["<script>alert(1)</script>", r"$\nonsense{$", "_\u03b8\u6f22\n"]
+        self.edit_summary(run, parameter_names=names, converged=False, reasons=["<img src=x>"])
+        run = run.rename(self.folder / name)
+        self.refused(["report", run, "--slices"], "holds no network", "write_slices")
+        self.tool("report", "--", name)
+        page = Page(run / "report.html")
+        self.assertEqual(page.figures, CHAIN)
+        for text in [*names, name, "<img src=x>", "swap rates"]:
+            self.assertIn(text, page.text)
+        self.assertFalse({"script", "i"} & {tag for tag, _ in page.tags})
+
+    def test_bad_folders_and_flags(self):
+        self.refused(["report", "nowhere"], "nowhere", "not a run folder")
+        self.assertFalse((self.folder / "nowhere").exists())
+        run = self.sample(self.small_model(), steps=10)
+        self.refused(["report", "run", "--parameters", "y"], "no parameter 'y'")
+        self.refused(["report", "run", "--thickness", "nan"], "--thickness")
+        self.refused(["report", "run", "--rays", 7], "even")
+        with mock.patch.dict(os.environ, JEFFREYS_PYTHON=str(self.folder / "absent")):
+            self.assertIn("matplotlib", self.tool("report", "run", status=1).stderr)
+        self.edit_summary(run, seconds="many")
+        self.refused(["report", "run"], "summary.json", "damaged")
+        self.edit_summary(run, format_version=2)
+        self.refused(["report", "run"], "summary.json", "update")
+        (run / "summary.json").write_text("{")
+        self.refused(["report", "run"], "summary.json", "damaged")
+        (run / "summary.json").unlink()
+        self.refused(["report", "run"], "--resume")
+
+
+if __name__ == "__main__":
+    unittest.main()
