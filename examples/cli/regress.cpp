@@ -102,9 +102,18 @@ void fit_to_folder(const regress_flags& flags, const regression_data& data, cons
     jf::regression_options options = flags.options;
     options.watched = data.test_inputs;
     const auto started = std::chrono::steady_clock::now();
-    const auto fit =
-        jf::regress(data.inputs, data.targets, model, options, runner, progress_bar("fitting"));
-    const std::chrono::duration<double> seconds = std::chrono::steady_clock::now() - started;
+    const auto elapsed = [&] {
+        return std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+    };
+    progress_bar bar("fitting");
+    double warmup_seconds = 0;
+    const auto fit = jf::regress(
+        data.inputs, data.targets, model, options, runner, [&](jf::Index done, jf::Index total) {
+            warmup_seconds = done == options.warmup ? elapsed() : warmup_seconds;
+            bar(done, total);
+        });
+    const double seconds = elapsed();
+    bar.erase();
     const jf::predictions found =
         fit.predict(data.test_inputs, data.test_targets, runner, progress_bar("predicting"));
 
@@ -132,7 +141,8 @@ void fit_to_folder(const regress_flags& flags, const regression_data& data, cons
     summary["walkers"] = options.walkers;
     summary["warmup"] = options.warmup;
     summary["seed"] = options.seed;
-    summary["seconds"] = seconds.count();
+    summary["seconds"] = seconds;
+    summary["warmup_seconds"] = warmup_seconds;
     jf::detail::replace_file(folder / "summary.json",
                              summary.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) +
                                  '\n');
@@ -207,6 +217,8 @@ void add_regress_command(CLI::App& app) {
     count("--steps", flags->options.steps, "Steps after warm-up, at least", 1);
     count("--max-steps", flags->options.max_steps, "Go on to this many while unconverged", 0);
     count("--max-leaps", flags->options.move.max_leaps, "Gradients per step, at most", 1);
+    command.add_option("--target-acceptance", flags->options.move.target_acceptance,
+                       "Higher takes smaller, safer leaps");
     command.add_option("--seed", flags->options.seed,
                        "Gives the same result for any number of threads");
     command.add_option("--threads", flags->threads, "0 uses every core");

@@ -30,8 +30,8 @@ public:
 
     /// Adds sign * rows * rows'.
     void add_square(const matrix& rows, double sign = 1) {
-        strip columns;
-        strip sum;
+        column_strip columns;
+        column_strip sum;
         for (Index j = 0; j < size_; j += strip_width) {
             fill_strip(columns, rows.transpose(), j);
             const Index end = std::min(j + strip_width, size_);
@@ -47,7 +47,7 @@ public:
 
     /// False unless the matrix is finite and positive definite.
     bool factor() {
-        strip part(entries_.rows(), strip_width);
+        column_strip part(entries_.rows(), strip_width);
         for (Index j = 0; j < size_; j += strip_width) {
             const Index end = j + strip_width;
             part.topRows(end) = entries_.middleCols<strip_width>(j).topRows(end);
@@ -91,7 +91,7 @@ public:
     /// Subtracts the inverse from the lower triangle of `sum`. A trailing corner of the inverse
     /// needs only that corner of L, which saves two thirds of the work.
     void subtract_inverse(matrix& sum) const {
-        strip part;
+        column_strip part;
         for (Index j = 0; j < size_; j += strip_width) {
             part.setZero(entries_.rows(), strip_width);
             part.middleRows<strip_width>(j).setIdentity();
@@ -103,7 +103,7 @@ public:
     }
 
 private:
-    void forward(strip& part, Index begin, Index end) const {
+    void forward(column_strip& part, Index begin, Index end) const {
         for (Index i = begin; i < end; i += strip_tile::height) {
             strip_tile tile(part, i);
             tile.subtract(entries_, i, part, begin, i);
@@ -112,7 +112,7 @@ private:
         }
     }
 
-    void backward(strip& part, Index begin) const {
+    void backward(column_strip& part, Index begin) const {
         constexpr Index height = strip_tile::height;
         for (Index i = (size_ - 1) / height * height; i >= begin; i -= height) {
             strip_tile tile(part, i);
@@ -123,7 +123,7 @@ private:
     }
 
     void substitute(matrix& columns, bool both_ways) const {
-        strip part;
+        column_strip part;
         for (Index j = 0; size_ > 0 && j < columns.cols(); j += strip_width) {
             fill_strip(part, columns, j);
             forward(part, 0, size_);
@@ -136,7 +136,7 @@ private:
     }
 
     /// Factors the square of a strip that starts at row `first`.
-    bool factor_corner(strip& part, Index first) {
+    bool factor_corner(column_strip& part, Index first) {
         auto square = part.middleRows<strip_width>(first);
         for (Index i = 0; i < strip_width; ++i) {
             const double pivot = square(i, i);

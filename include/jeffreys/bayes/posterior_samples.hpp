@@ -34,7 +34,7 @@ struct network_sample {
     using posterior = network_posterior<>;
 
     /// Output weights hold most of a prediction's variance, and cost next to nothing to draw.
-    static constexpr Index per_point = 4;
+    static constexpr Index per_point = 8;
 
     static double noise_freedom(const Model& model) { return model.noise_degrees_of_freedom; }
 

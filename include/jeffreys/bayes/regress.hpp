@@ -3,6 +3,7 @@
 #include <jeffreys/bayes/find_mode.hpp>
 #include <jeffreys/bayes/posterior_samples.hpp>
 #include <jeffreys/bayes/regression.hpp>
+#include <jeffreys/bayes/sample_collector.hpp>
 #include <jeffreys/bayes/standard_units.hpp>
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/error.hpp>
@@ -11,13 +12,10 @@
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/sampling/hamiltonian_move.hpp>
 #include <jeffreys/sampling/sampler.hpp>
-#include <jeffreys/statistics/diagnose.hpp>
 #include <jeffreys/statistics/verdict.hpp>
 
 #include <algorithm>
-#include <cmath>
 #include <concepts>
-#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <utility>
@@ -39,82 +37,39 @@ struct regression_options {
 
 namespace detail {
 
-/// Up to 16 evenly spaced rows of each.
-inline matrix judged_inputs(const matrix& examples, const matrix& watched) {
-    const Index own = std::min<Index>(examples.rows(), 16);
-    const Index extra = std::min<Index>(watched.rows(), 16);
-    matrix rows(own + extra, examples.cols());
-    for (Index i = 0; i < rows.rows(); ++i) {
-        rows.row(i) = i < own ? examples.row(i * examples.rows() / own)
-                              : watched.row((i - own) * watched.rows() / extra);
-    }
-    return rows;
-}
-
-/// An observer that turns walkers into samples, and judges what those predict. Weights are not
-/// judged: hidden units swap places and signs, so walkers never agree on them.
-template <class Sample, executor Executor>
-class sample_collector {
-public:
-    sample_collector(std::shared_ptr<const typename Sample::posterior> density, matrix judged,
-                     std::uint64_t seed, const Executor& runner)
-        : density_(std::move(density)), judged_(std::move(judged)), seed_(seed), runner_(runner) {}
-
-    void operator()(const sampler_state& state) {
-        if (!state.kept()) {
-            return;
-        }
-        const Index walkers = state.walkers.size();
-        std::vector<std::vector<Sample>> fresh(static_cast<std::size_t>(walkers));
-        const auto first = std::ssize(samples);
-        values_.resize(samples.size() + fresh.size() * Sample::per_point);
-        runner_.run(walkers, [&](Index walker, Index /*worker*/) {
-            random_stream random(~seed_, static_cast<std::uint64_t>(first + walker));
-            fresh[walker] = Sample::at(density_, state.walkers.points.row(walker), random);
-            for (Index i = 0; i < Sample::per_point; ++i) {
-                const auto [mean, variance] = fresh[walker][i].moments(judged_);
-                values_[first + i * walkers + walker] =
-                    mean +
-                    variance.cwiseSqrt().cwiseProduct(random.normals(mean.rows(), mean.cols()));
+/// Samples until the verdict is good or the steps run out. More steps cannot cure divergent paths,
+/// so those make it start again, up to twice, from where it is and with a more careful move.
+template <class Sample, executor Executor, progress_callback Progress>
+std::pair<std::vector<Sample>, regression_record>
+sample_until_converged(const std::shared_ptr<const typename Sample::posterior>& density,
+                       matrix start, const matrix& judged, regression_options options,
+                       const Executor& runner, Progress& progress) {
+    Index earlier_steps = 0;
+    Index earlier_evaluations = 0;
+    const auto report = [&](const sampler_state& now) {
+        progress(earlier_steps + now.step, earlier_steps + now.plan.warmup + now.plan.steps);
+    };
+    for (int attempt = 0;; ++attempt) {
+        sample_collector<Sample, Executor> kept(density, judged, options.seed, runner);
+        auto walk =
+            sampler(*density, hamiltonian_move(options.move), {.seed = options.seed}, runner);
+        sampler_state state = walk.begin(start, {.warmup = options.warmup, .steps = options.steps});
+        state.evaluations += earlier_evaluations;
+        do {
+            walk.advance(state, kept, report);
+            regression_record record = kept.judge(state, options.criteria);
+            if (record.convergence.converged || state.plan.steps >= options.max_steps) {
+                return {std::move(kept.samples), std::move(record)};
             }
-        });
-        for (Index i = 0; i < Sample::per_point * walkers; ++i) {
-            samples.push_back(std::move(fresh[i % walkers][i / walkers]));
-        }
+            state.plan.steps = std::min(options.max_steps, (3 * state.plan.steps + 1) / 2);
+        } while (attempt == 2 || 100 * state.divergences <= state.sampling_steps() * start.rows());
+        start = state.walkers.points;
+        earlier_steps += state.step;
+        earlier_evaluations = state.evaluations;
+        options.seed = random_stream(options.seed)();
+        options.move.target_acceptance = 1 - (1 - options.move.target_acceptance) / 2.5;
     }
-
-    regression_record judge(const sampler_state& state,
-                            const convergence_criteria& criteria) const {
-        const Index targets = values_[0].cols();
-        const Index walkers = state.walkers.size();
-        matrix trace(std::ssize(values_), values_[0].size());
-        matrix noise(trace.rows(), targets);
-        for (Index row = 0; row < trace.rows(); ++row) {
-            trace.row(row) = vector::Map(values_[row].data(), trace.cols());
-            noise.row(row) = samples[row].scales.noise;
-        }
-        convergence_judge jury(criteria);
-        for (Index j = 0; j < trace.cols(); ++j) {
-            jury.add("a prediction", series_of(trace, j, walkers));
-        }
-        for (Index k = 0; k < targets; ++k) {
-            jury.add("the noise", series_of(noise, k, walkers));
-        }
-        verdict found = jury.result();
-        judge_divergences(found, state.divergences, state.sampling_steps() * walkers);
-        return {std::move(found),  false,           state.sampling_steps(), state.evaluations,
-                state.divergences, std::move(trace)};
-    }
-
-    std::vector<Sample> samples;
-
-private:
-    std::shared_ptr<const typename Sample::posterior> density_;
-    matrix judged_;
-    std::uint64_t seed_;
-    const Executor& runner_;
-    std::vector<matrix> values_; // a draw of the function at the judged inputs, per sample
-};
+}
 
 } // namespace detail
 
@@ -155,20 +110,10 @@ regression<Model> regress(const matrix_view& inputs, const matrix_view& targets,
     }
     const matrix watched =
         options.watched.rows() > 0 ? input_units.standardised(options.watched) : matrix();
-    detail::sample_collector<sample, Executor> kept(
-        density, detail::judged_inputs(examples, watched), options.seed, runner);
-    auto walk = sampler(*density, hamiltonian_move(options.move), {.seed = options.seed}, runner);
-    sampler_state state = walk.begin(start, {.warmup = options.warmup, .steps = options.steps});
-    while (true) {
-        walk.advance(state, kept, [&](const sampler_state& now) {
-            progress(now.step, now.plan.warmup + now.plan.steps);
-        });
-        regression_record record = kept.judge(state, options.criteria);
-        if (record.convergence.converged || state.plan.steps >= options.max_steps) {
-            return {model, input_units, target_units, std::move(kept.samples), std::move(record)};
-        }
-        state.plan.steps = std::min(options.max_steps, (3 * state.plan.steps + 1) / 2);
-    }
+    auto [samples, record] = detail::sample_until_converged<sample>(
+        density, std::move(start), detail::judged_inputs(examples, watched), options, runner,
+        progress);
+    return {model, input_units, target_units, std::move(samples), std::move(record)};
 }
 
 } // namespace jeffreys

@@ -13,24 +13,24 @@
 namespace jeffreys::detail {
 
 inline constexpr int strip_width = std::max(12, 3 * lanes<double>);
-using strip = Eigen::Matrix<double, Eigen::Dynamic, strip_width, Eigen::RowMajor>;
+using column_strip = Eigen::Matrix<double, Eigen::Dynamic, strip_width, Eigen::RowMajor>;
 
 /// Four rows of a strip, held in registers.
 class strip_tile {
 public:
     static constexpr int height = 4;
 
-    [[gnu::always_inline]] strip_tile(const strip& from, Index first) {
+    [[gnu::always_inline]] strip_tile(const column_strip& from, Index first) {
         each([&](int r, Index v) { rows_[r][v] = load(&from(first + r, v * lanes<double>)); });
     }
 
-    [[gnu::always_inline]] void write(strip& to, Index first) const {
+    [[gnu::always_inline]] void write(column_strip& to, Index first) const {
         each([&](int r, Index v) { store(&to(first + r, v * lanes<double>), rows_[r][v]); });
     }
 
     /// Subtracts left(first + r, k) * right.row(k) from row r, for begin <= k < end.
     /// Where `left` has no such row, row r is unspecified.
-    [[gnu::always_inline]] void subtract(const matrix& left, Index first, const strip& right,
+    [[gnu::always_inline]] void subtract(const matrix& left, Index first, const column_strip& right,
                                          Index begin, Index end) {
         std::array<const double*, height> shares{};
         for (int r = 0; r < height; ++r) {
@@ -85,7 +85,7 @@ private:
 
 /// Fills a strip with the columns of `source` from `first` on, and zeros around them.
 template <class Derived>
-void fill_strip(strip& to, const Eigen::MatrixBase<Derived>& source, Index first) {
+void fill_strip(column_strip& to, const Eigen::MatrixBase<Derived>& source, Index first) {
     const Index rows = source.rows();
     to.resize(divide_up(rows, strip_width) * strip_width, strip_width);
     if (first + strip_width <= source.cols()) {

@@ -125,8 +125,8 @@ inline table_layout find_layout(std::string_view text, char delimiter) {
         }
     }
     first = std::find_if(first, body, [&](const text_row& row) {
-        return !is_comment(row) &&
-               (words(row) == 0 || (numbers(row) > 0 && row.cells.size() == layout.width));
+        const bool fits = row.cells.size() == layout.width || !layout.header.cells.empty();
+        return !is_comment(row) && (words(row) == 0 || (numbers(row) > 0 && fits));
     });
     layout.first_line = first->line;
 
