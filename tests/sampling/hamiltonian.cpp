@@ -1,0 +1,149 @@
+#include <jeffreys/core/any_region.hpp>
+#include <jeffreys/statistics/diagnose.hpp>
+
+#include "support/samplers.hpp"
+
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <vector>
+
+namespace {
+
+/// Neal's funnel: v is N(0, 3^2), and the rest are N(0, e^v).
+double centred_funnel(const jf::vector& x, jf::vector& gradient) {
+    const auto rest = x.tail(x.size() - 1);
+    const double precision = std::exp(std::min(-x[0], 300.0));
+    const double half_count = static_cast<double>(rest.size()) / 2;
+    gradient[0] = -x[0] / 9 - half_count + precision * rest.squaredNorm() / 2;
+    gradient.tail(rest.size()) = -precision * rest;
+    return -x[0] * x[0] / 18 - half_count * x[0] - precision * rest.squaredNorm() / 2;
+}
+
+/// The same prior as v and z = x e^(-v/2), with each x observed as 1 with unit noise.
+double observed_funnel(const jf::vector& x, jf::vector& gradient) {
+    const auto z = x.tail(x.size() - 1).array();
+    const double scale = std::exp(std::min(x[0] / 2, 100.0));
+    gradient[0] = -x[0] / 9 - ((scale * z - 1) * scale * z).sum() / 2;
+    gradient.tail(z.size()) = -z - (scale * z - 1) * scale;
+    return -x[0] * x[0] / 18 - z.square().sum() / 2 - (scale * z - 1).square().sum() / 2;
+}
+
+jf::chain sample_region(const jf::any_region& area, const testing::density& likelihood,
+                        const jf::run_plan& plan) {
+    auto sampler = jf::sampler(jf::posterior(area, jf::with_gradient(likelihood)),
+                               jf::hamiltonian_move{}, {.seed = 1});
+    return sampler.run(jf::draw_start(area, 16, 1), plan);
+}
+
+} // namespace
+
+TEST_CASE(
+    "leapfrog paths retrace themselves through reflections, and lose energy as the step squared") {
+    const jf::matrix start = 0.3 * testing::normals(4, 3);
+    const auto round_trip = [&](const jf::any_region& area, jf::Index leaps) {
+        const jf::posterior target(area, jf::with_gradient(testing::normal()));
+        auto state = jf::sampler(target, jf::hamiltonian_move{}).begin(start, {});
+        jf::detail::target_evaluator evaluator(target, jf::serial_executor{}, jf::on_failure::stop);
+        evaluator.bind(state);
+        jf::random_stream random(1);
+        jf::step_context<decltype(evaluator)> context{state, evaluator, random, {}, state.tuning};
+        jf::detail::hamiltonian_tuning tuning(state.tuning.data(), 3, true);
+        tuning.start(start, state.walkers.tempered.gradients);
+        const std::vector<jf::detail::path_plan> plans{
+            {tuning, 4 / static_cast<double>(leaps), leaps}};
+
+        jf::detail::leapfrog paths;
+        paths.velocities = 2 * testing::normals(4, 3, 2);
+        paths.integrate(context, plans);
+        const double energy_error = paths.energy_errors.norm();
+        CHECK(energy_error < 1);
+        state.walkers = paths.ends;
+        paths.velocities *= -1;
+        paths.integrate(context, plans);
+        CHECK((paths.ends.points - start).norm() < 1e-9);
+        return energy_error;
+    };
+    round_trip(jf::box(3, -1, 1), 50);
+    round_trip(jf::ball(3, 1.2), 50);
+    CHECK(round_trip(jf::unbounded(3), 50) / round_trip(jf::unbounded(3), 100) ==
+          doctest::Approx(4).epsilon(0.01));
+}
+
+TEST_CASE("Hamiltonian moves learn a 300-dimensional Gaussian whose scales span a million" *
+          doctest::test_suite("slow")) {
+    const Eigen::ArrayXd variances =
+        (Eigen::ArrayXd::LinSpaced(300, -6, 6) * std::numbers::ln10).exp();
+    const testing::density scaled = [&](const jf::vector& x, jf::vector& gradient) {
+        gradient = -x.array() / variances;
+        return x.dot(gradient) / 2;
+    };
+    const auto chain = testing::sample({.likelihood = scaled, .move = "hamiltonian"},
+                                       testing::normals(16, 300), {.warmup = 300, .steps = 500});
+    CHECK(jf::diagnose(chain).converged);
+    CHECK(chain.state.divergences == 0);
+    for (const jf::Index first : {0, 140, 280}) {
+        const auto spread = testing::mean_over(chain, [&](const jf::vector& x) {
+            return (x.array().square() / variances).segment(first, 20).mean();
+        });
+        CHECK_AGREES(spread, 1);
+        CHECK_DIFFERS(spread, 1.1);
+    }
+}
+
+TEST_CASE("Hamiltonian moves sample a non-centred funnel, and flag the centred one" *
+          doctest::test_suite("slow")) {
+    const auto mean_v =
+        [](double prior_variance) { // by quadrature: the nine observations are N(0, 1 + e^v)
+            const Eigen::ArrayXd v = Eigen::ArrayXd::LinSpaced(4001, -20, 20);
+            const Eigen::ArrayXd variance = 1 + v.exp();
+            const Eigen::ArrayXd weight =
+                (-v.square() / (2 * prior_variance) - 4.5 * (variance.log() + 1 / variance)).exp();
+            return (v * weight).sum() / weight.sum();
+        };
+    const jf::run_plan plan{.warmup = 400, .steps = 3000};
+    const auto chain = testing::sample({.likelihood = observed_funnel, .move = "hamiltonian"},
+                                       testing::normals(16, 10), plan);
+    CHECK(jf::diagnose(chain).converged);
+    CHECK_AGREES(jf::mean_estimate(chain.coordinate(0)), mean_v(9));
+    CHECK_DIFFERS(jf::mean_estimate(chain.coordinate(0)), mean_v(3));
+
+    const auto centred = testing::sample({.likelihood = centred_funnel, .move = "hamiltonian"},
+                                         testing::normals(16, 10), {.warmup = 400, .steps = 500});
+    CHECK(centred.state.divergences > 0);
+    CHECK_FALSE(jf::diagnose(centred).converged);
+}
+
+TEST_CASE("Hamiltonian moves reflect at the walls of a box and a ball" *
+          doctest::test_suite("slow")) {
+    const testing::density slope = [](const jf::vector& x, jf::vector& gradient) {
+        gradient.setConstant(-3);
+        return -3 * x.sum();
+    };
+    const jf::run_plan plan{.warmup = 200, .steps = 2000};
+    const auto boxed = sample_region(jf::box(4, 0, 1), slope, plan);
+    const auto mean = testing::mean_over(boxed, [](const jf::vector& x) { return x.mean(); });
+    CHECK_AGREES(mean, 1.0 / 3 - 1 / std::expm1(3.0));
+    CHECK_DIFFERS(mean, 1.0 / 3); // without the far wall
+    CHECK(boxed.state.acceptance().mean() > 0.6);
+
+    const auto round = sample_region(jf::ball(4, 2), testing::flat, plan);
+    CHECK_AGREES(testing::mean_over(round, testing::squared_norm), 4 * 4.0 / 6);
+    CHECK_DIFFERS(testing::mean_over(round, testing::squared_norm), 4 * 5.0 / 7); // of a 5-ball
+    CHECK(jf::diagnose(round).converged);
+
+    const auto soft = sample_region(jf::gaussian_weight(4, 2), testing::normal(2), plan);
+    CHECK_AGREES(testing::mean_over(soft, testing::squared_norm), 4 * 2);
+}
+
+TEST_CASE("a wall that only the density knows of rejects Hamiltonian paths without bias" *
+          doctest::test_suite("slow")) {
+    const auto chain =
+        testing::sample({.prior = testing::unit_cube, .move = "hamiltonian"},
+                        jf::draw_start(jf::box(3, 0, 1), 16, 1), {.warmup = 200, .steps = 4000});
+    const auto mean = testing::mean_over(chain, [](const jf::vector& x) { return x.mean(); });
+    CHECK_AGREES(mean, -std::expm1(-0.5) /
+                           (std::sqrt(std::numbers::pi / 2) * std::erf(1 / std::numbers::sqrt2)));
+    CHECK_DIFFERS(mean, 0.5);
+    CHECK(chain.state.divergences == 0);
+}
