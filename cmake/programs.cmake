@@ -35,7 +35,7 @@ target_compile_options(jeffreys_program INTERFACE -Wall -Wextra -Wpedantic -Wsha
 function(jeffreys_add_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE jeffreys_program)
-  if(ARGC GREATER 2)
+  if(NOT ARGC EQUAL 2)
     set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   endif()
 endfunction()

@@ -1,0 +1,20 @@
+# A user's project. It takes jeffreys from a git URL, from a folder, or from an installation.
+cmake_minimum_required(VERSION 3.21)
+project(consumer LANGUAGES CXX)
+
+if(GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(jeffreys GIT_REPOSITORY ${GIT_URL} GIT_TAG ${GIT_TAG})
+  FetchContent_MakeAvailable(jeffreys)
+elseif(SOURCE_FOLDER)
+  set(JEFFREYS_COMPONENTS ${WANTED})
+  add_subdirectory(${SOURCE_FOLDER} jeffreys)
+else()
+  find_package(jeffreys 0.1 REQUIRED COMPONENTS ${WANTED})
+endif()
+
+add_executable(widths decoder_density.cpp)
+target_link_libraries(widths PRIVATE jeffreys::jeffreys)
+foreach(component IN LISTS WANTED)
+  target_link_libraries(widths PRIVATE jeffreys::${component})
+endforeach()

@@ -1,0 +1,57 @@
+"""Every header compiles alone, all of them link twice, and misuse gets a readable error."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+from sources import HEADERS, REPOSITORY, reachable, search_flags
+
+CLANG = shutil.which("clang++-19") or "clang++"
+WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"]
+
+
+class Headers(unittest.TestCase):
+    def setUp(self):
+        folder = tempfile.TemporaryDirectory(prefix="jeffreys-")
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def succeed(self, *command):
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        self.assertEqual(done.returncode, 0, done.stderr)
+
+    def test_every_header_compiles_alone(self):
+        # Each is precompiled on top of the largest header that it includes anyway, so none sees
+        # more than it asks for, and Eigen is parsed only a few times.
+        flags = [*search_flags(), *WARNINGS, "-fpch-instantiate-templates"]
+        built = {}
+        for header in sorted(HEADERS, key=lambda name: len(reachable(name))):
+            base = max((name for name in sorted(reachable(header)) if name in built),
+                       key=lambda name: len(reachable(name)), default=None)
+            source = self.folder / f"{len(built)}.hpp"
+            source.write_text(f"#include <{header}>\n")
+            built[header] = source.with_suffix(".pch")
+            on_base = ["-include-pch", built[base]] if base else []
+            self.succeed(CLANG, *flags, *on_base, "-xc++-header", source, "-o", built[header])
+
+    def test_two_files_that_include_everything_link(self):
+        everything = "".join(f"#include <{header}>\n" for header in HEADERS)
+        (self.folder / "all.cpp").write_text(everything)
+        (self.folder / "main.cpp").write_text("int main() {}\n")
+        self.succeed(os.environ["CXX"], *search_flags(), *WARNINGS, "-c", "all.cpp")
+        self.succeed(os.environ["CXX"], "main.cpp", "all.o", "all.o")
+
+    def test_misuse_fails_to_compile_with_a_readable_message(self):
+        source = REPOSITORY / "tests/project/misuse.cpp"
+        expected = [line.split("// error: ")[1] for line in source.read_text().splitlines()
+                    if "// error: " in line]
+        done = subprocess.run([os.environ["CXX"], *search_flags(), "-fsyntax-only", source],
+                              capture_output=True, text=True)
+        self.assertNotEqual(done.returncode, 0)
+        errors = [line for line in done.stderr.splitlines() if "static assertion failed" in line]
+        self.assertEqual(len(expected), 8)
+        for words in expected:
+            self.assertTrue(any(words in line for line in errors), words)
