@@ -30,6 +30,10 @@ target_link_libraries(jeffreys_program INTERFACE jeffreys::json jeffreys::zlib
 target_compile_definitions(jeffreys_program INTERFACE EIGEN_DONT_PARALLELIZE)
 target_compile_options(jeffreys_program INTERFACE -Wall -Wextra -Wpedantic -Wshadow
                                                   $<$<BOOL:${JEFFREYS_WARNINGS_AS_ERRORS}>:-Werror>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12.3)
+  # These versions warn about their own AVX-512 header (GCC bug 105593).
+  target_compile_options(jeffreys_program INTERFACE -Wno-uninitialized -Wno-maybe-uninitialized)
+endif()
 
 # Eigen's templates are most of the compile time, and files that are compiled as one share them.
 function(jeffreys_add_program name)

@@ -1,6 +1,10 @@
 // The quick start: sample a small network under its Jeffreys density and print its widths.
 
-#include <jeffreys/jeffreys.hpp>
+#include <jeffreys/density/jeffreys_density.hpp>
+#include <jeffreys/geometry/widths.hpp>
+#include <jeffreys/model/network.hpp>
+#include <jeffreys/sampling/sampler.hpp>
+#include <jeffreys/sampling/stretch_move.hpp>
 
 #include <iostream>
 

@@ -23,7 +23,8 @@ int main() {
             p[i] = 1 / (1 + exp(-x[0] - x[1] * doses[i]));
         }
     });
-    const jf::jeffreys_density prior(jf::bernoulli_decoder(chances), jf::box(2, -50, 50));
+    const jf::bernoulli_decoder trials(chances);
+    const jf::jeffreys_density prior(trials, jf::box(2, -50, 50));
     const auto likelihood = [=](const jf::vector& x) {
         const Eigen::ArrayXd p = chances.output(x);
         return worked.select(p, 1 - p).log().sum();

@@ -20,6 +20,7 @@
 #include <chrono>
 #include <csignal>
 #include <filesystem>
+#include <iomanip>
 #include <iostream>
 #include <memory>
 #include <optional>
@@ -78,7 +79,7 @@ std::string decoder_fingerprint(const jf::network<float>& decoder) {
         crc.process_bytes(bias.data(), sizeof(float) * bias.size());
         layers += jf::detail::text('-', weight.rows(), ' ', to_string(function));
     }
-    return jf::detail::text(layers, ", with weights of CRC ", std::hex, crc.checksum());
+    return jf::detail::text(layers, ", with weights of CRC ", std::setbase(16), crc.checksum());
 }
 
 /// Makes the folder enough for `jeffreys report`.

@@ -1,8 +1,8 @@
 #pragma once
 
-// The library, as far as it needs only Eigen and Boost. Include the rest by name: files (io/), MPI
-// and signals, and the parts that are slow to compile (model/autodiff_decoder.hpp,
-// geometry/geodesic*).
+// The main path: regions, executors, networks, the Jeffreys density and the Fisher metric, the
+// sampler with its moves and ladders, diagnostics, evidence and widths. Include the rest by name:
+// function decoders, other geometry, training/, bayes/, io/, MPI and signals.
 
 #include <jeffreys/core/any_region.hpp>
 #include <jeffreys/core/box.hpp>
@@ -24,16 +24,10 @@
 #include <jeffreys/statistics/verdict.hpp>
 
 #include <jeffreys/model/activation.hpp>
-#include <jeffreys/model/autodiff_decoder.hpp>
 #include <jeffreys/model/decode.hpp>
 #include <jeffreys/model/dense_layer.hpp>
-#include <jeffreys/model/fit_code.hpp>
-#include <jeffreys/model/function_decoders.hpp>
 #include <jeffreys/model/network.hpp>
-#include <jeffreys/model/output_noise.hpp>
-#include <jeffreys/model/user_function.hpp>
 
-#include <jeffreys/density/check_volume.hpp>
 #include <jeffreys/density/fisher_metric.hpp>
 #include <jeffreys/density/jeffreys_density.hpp>
 #include <jeffreys/density/noise_floor.hpp>
@@ -62,28 +56,4 @@
 #include <jeffreys/sampling/walk_move.hpp>
 #include <jeffreys/sampling/walker_set.hpp>
 
-#include <jeffreys/geometry/convergence.hpp>
-#include <jeffreys/geometry/coordinate_use.hpp>
-#include <jeffreys/geometry/corners.hpp>
-#include <jeffreys/geometry/depth.hpp>
-#include <jeffreys/geometry/eigen_images.hpp>
-#include <jeffreys/geometry/geodesic_path.hpp>
-#include <jeffreys/geometry/hyperball.hpp>
-#include <jeffreys/geometry/layers.hpp>
-#include <jeffreys/geometry/shape.hpp>
-#include <jeffreys/geometry/slices.hpp>
-#include <jeffreys/geometry/spectra.hpp>
 #include <jeffreys/geometry/widths.hpp>
-
-#include <jeffreys/training/autoencoder.hpp>
-#include <jeffreys/training/optimizer.hpp>
-#include <jeffreys/training/training_stage.hpp>
-
-#include <jeffreys/bayes/gaussian_process.hpp>
-#include <jeffreys/bayes/hyperpriors.hpp>
-#include <jeffreys/bayes/kernel_points.hpp>
-#include <jeffreys/bayes/limit_kernel.hpp>
-#include <jeffreys/bayes/network_posterior.hpp>
-#include <jeffreys/bayes/network_prior.hpp>
-#include <jeffreys/bayes/process_posterior.hpp>
-#include <jeffreys/bayes/unit_products.hpp>

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <concepts>
+#include <initializer_list>
 #include <locale>
 #include <ostream>
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 
 namespace jeffreys {
 
@@ -24,26 +26,59 @@ public:
 namespace detail {
 
 template <class Part>
-concept printable = requires(std::ostream& out, const Part& part) { out << part; };
+concept printable =
+    std::is_object_v<Part> && requires(std::ostream& out, const Part& part) { out << part; };
 
-template <printable... Parts>
-std::string text(const Parts&... parts) {
+/// A borrowed piece of a message. With its type erased, one function writes every message.
+class message_part {
+public:
+    template <printable Part>
+    explicit message_part(const Part& part) : part_(&part), print_(print<Part>) {}
+    explicit message_part(const char* words) : part_(words), print_(print_words) {}
+
+    void write(std::ostream& out) const { print_(out, part_); }
+
+private:
+    template <printable Part>
+    static void print(std::ostream& out, const void* part) {
+        out << *static_cast<const Part*>(part);
+    }
+    static void print_words(std::ostream& out, const void* words) {
+        out << static_cast<const char*>(words);
+    }
+
+    const void* part_;
+    void (*print_)(std::ostream&, const void*);
+};
+
+[[gnu::noinline]] inline std::string join_parts(std::initializer_list<message_part> parts) {
     std::ostringstream out;
     out.imbue(std::locale::classic());
-    (out << ... << parts);
+    for (const auto& part : parts) {
+        part.write(out);
+    }
     return out.str();
 }
 
+[[noreturn, gnu::cold]] inline void throw_parts(std::initializer_list<message_part> parts) {
+    throw input_error(join_parts(parts));
+}
+
 template <printable... Parts>
-[[noreturn]] void refuse(const Parts&... parts) {
-    throw input_error(text(parts...));
+[[gnu::always_inline]] inline std::string text(const Parts&... parts) {
+    return join_parts({message_part(parts)...});
+}
+
+template <printable... Parts>
+[[noreturn, gnu::always_inline]] inline void refuse(const Parts&... parts) {
+    throw_parts({message_part(parts)...});
 }
 
 /// Throws an input_error made of `parts` unless `condition` holds.
 template <printable... Parts>
-void require(bool condition, const Parts&... parts) {
+[[gnu::always_inline]] inline void require(bool condition, const Parts&... parts) {
     if (!condition) [[unlikely]] {
-        refuse(parts...);
+        throw_parts({message_part(parts)...});
     }
 }
 

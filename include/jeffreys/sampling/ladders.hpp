@@ -4,13 +4,10 @@
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/sampling/concepts.hpp>
 
-#include <boost/math/special_functions/beta.hpp>
-
 #include <cmath>
-#include <concepts>
 #include <initializer_list>
+#include <numbers>
 #include <string>
-#include <type_traits>
 #include <utility>
 
 namespace jeffreys {
@@ -36,6 +33,19 @@ inline vector falling_powers(Index rungs, double ratio) {
         betas[k] = std::pow(ratio, -static_cast<double>(k));
     }
     return betas;
+}
+
+/// The incomplete beta function I(x; d / 2, d / 2), by its recurrence in d. Boost's would add
+/// seconds to the compilation of every sampler.
+inline double symmetric_beta_share(double x, Index dimension) {
+    const bool odd = dimension % 2 == 1;
+    double share = odd ? 2 * std::asin(std::sqrt(x)) / std::numbers::pi : x;
+    double term = odd ? 2 * std::sqrt(x * (1 - x)) / std::numbers::pi : x * (1 - x);
+    for (Index d = odd ? 1 : 2; d < dimension; d += 2) {
+        share -= (1 - 2 * x) * term;
+        term *= 4 * x * (1 - x) * static_cast<double>(d + 1) / static_cast<double>(d + 2);
+    }
+    return share;
 }
 
 } // namespace detail
@@ -64,17 +74,14 @@ private:
 
 /// beta_k = s^-k, where s gives a Gaussian of this dimension a swap rate of a quarter:
 /// 2 I(1 / (1 + s); d / 2, d / 2) = 1 / 4.
-template <std::integral Dimension>
-ladder geometric_ladder(Index rungs, Dimension dimension) {
-    detail::require(dimension >= 1, "a ladder for ", dimension, " dimensions; give 1 or more");
-    using in_double = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
-    const auto half = static_cast<std::common_type_t<double, Dimension>>(dimension) / 2;
+inline ladder geometric_ladder(Index rungs, Index dimension) {
+    detail::require(dimension >= 1 && dimension <= 10'000'000, "a ladder for ", dimension,
+                    " dimensions; give 1 to 10000000");
     double low = 1;
     double high = 32; // s is 25.3 in one dimension, and falls from there
     for (int halving = 0; halving < 60; ++halving) {
         const double ratio = (low + high) / 2;
-        (2 * boost::math::ibeta(half, half, 1 / (1 + ratio), in_double()) > 0.25 ? low : high) =
-            ratio;
+        (2 * detail::symmetric_beta_share(1 / (1 + ratio), dimension) > 0.25 ? low : high) = ratio;
     }
     return ladder(detail::falling_powers(rungs, low));
 }
