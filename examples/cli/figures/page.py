@@ -92,7 +92,8 @@ def facts(run: Run) -> Iterable[tuple[str, Any]]:
     summary = run.summary
     if summary["region"]:
         yield "Region", summary["region"]["description"]
-    for key in ("width_ratio", "radius_ratio", "mean_log_volume", "noise_floor_share"):
+    measures = "width_ratio", "radius_ratio", "mean_log_volume", "log_total_volume"
+    for key in (*measures, "noise_floor_share"):
         if summary.get(key) is not None:
             yield key.replace("_", " ").capitalize(), number(summary[key],
                                                              summary.get(f"{key}_error"))

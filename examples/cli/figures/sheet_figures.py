@@ -113,5 +113,6 @@ def examples(run: Run) -> Drawing | None:
     return Drawing(
         figure,
         "The data on the manifold",
-        f"A central example from each tenth of the data along the first axis; below, {below_shows}.",
+        "A central example from each tenth of the data along the first axis;"
+        f" below, {below_shows}.",
     )
