@@ -10,6 +10,7 @@
 #include <jeffreys/io/file.hpp>
 #include <jeffreys/io/folder_layout.hpp>
 #include <jeffreys/io/npy.hpp>
+#include <jeffreys/io/text_lists.hpp>
 
 #include <nlohmann/json.hpp>
 
@@ -167,9 +168,9 @@ void run_regress(const regress_flags& flags) {
     const auto fit = [&](const auto& model) {
         const jf::detail::folder_lock lock(flags.out);
         require_free_for_regression(flags.out, flags.overwrite);
-        std::cout << "Fitting " << data.inputs.rows() << " rows (inputs: " << data.inputs.cols()
-                  << ", targets: " << data.targets.cols() << ") to predict "
-                  << data.test_inputs.rows() << '.' << std::endl;
+        std::cout << "Fitting " << jf::detail::join_list(data.target_names) << " on "
+                  << data.inputs.rows() << " rows of " << data.inputs.cols()
+                  << " input(s), to predict " << data.test_inputs.rows() << " rows." << std::endl;
         fit_to_folder(flags, data, model);
         std::cout << "Wrote the predictions to " << flags.out << std::endl;
         if (!flags.no_report) {

@@ -1,0 +1,128 @@
+import json
+import os
+import subprocess
+import sys
+import unittest.mock
+
+import numpy as np
+
+from support import REPOSITORY, ToolTest
+
+QUICK = "--hidden 3 --warmup 20 --steps 10 --max-steps 0 --max-leaps 8 --no-report".split()
+MODE = "--hidden inf --optimise-above 0 --no-report".split()
+TABLES = "regress train.csv --predict test.csv".split()
+
+
+class Regress(ToolTest):
+    def setUp(self):
+        super().setUp()
+        random = np.random.default_rng(1)
+        x = random.normal(size=(90, 3)) * [1, 100, 0] + [0, 500, 7]
+        self.truth = 10 * np.sin(x[:, 0]) + 50
+        self.table = np.c_[x, self.truth + random.normal(size=90)]
+        self.write("train.csv", self.table[:60], "angle,idle,fixed,height")
+        self.write("test.csv", self.table[60:], "angle,idle,fixed,height")
+
+    def write(self, name, values, header=""):
+        np.savetxt(self.folder / name, values, delimiter=",", header=header, comments="")
+
+    def fit(self, out, *flags):
+        self.printed = self.tool(*TABLES, "--out", out, *flags)
+        self.mean = np.load(self.folder / out / "mean.npy")
+        return json.loads((self.folder / out / "summary.json").read_text())
+
+    def test_both_models_predict_and_name_the_relevant_input(self):
+        for hidden in ("inf", "8"):
+            summary = self.fit(hidden, "--hidden", hidden, "--ard")
+            sd, noisy = (np.load(self.folder / hidden / f"{n}sd.npy") for n in ("", "predictive_"))
+            self.assertEqual({self.mean.shape, sd.shape, noisy.shape}, {(30, 1)})
+            self.assertTrue(summary["converged"], summary["reasons"])
+            self.assertLess(np.abs((self.mean[:, 0] - self.truth[60:]) / sd[:, 0]).max(), 4.5)
+            self.assertTrue(np.allclose(np.sqrt(noisy**2 - sd**2), 1, atol=0.4))
+            errors = self.mean[:, 0] - self.table[60:, 3]
+            self.assertAlmostEqual(summary["test_mse"], np.mean(errors**2))
+            angle, idle, fixed = summary["relevance"]
+            self.assertLess(idle, angle / 10)
+            self.assertEqual(fixed, 0)
+            self.assertIn("Relevance of angle", self.printed.stdout)
+            page = (self.folder / hidden / "report.html").read_text()
+            self.assertEqual(page.count("data:image/png"), 4)
+
+    def test_threads_do_not_change_the_result_and_seeds_do(self):
+        means = []
+        for threads, seed in ((1, 1), (3, 1), (1, 2)):
+            summary = self.fit(f"{threads}{seed}", *QUICK, "--threads", threads, "--seed", seed)
+            means.append(self.mean.tobytes())
+        self.assertEqual(means[0], means[1])
+        self.assertNotEqual(means[0], means[2])
+        self.assertFalse(summary["converged"])
+        self.assertIn("NOT CONVERGED", self.printed.stdout)
+
+    def test_columns_are_matched_by_name_or_else_by_place(self):
+        scored, expected = self.fit("plain", *MODE), self.mean
+        self.write("test.csv", self.table[60:, ::-1], "height,fixed,idle,angle")
+        self.assertEqual(self.fit("turned", *MODE)["test_mse"], scored["test_mse"])
+        self.write("test.csv", self.table[60:, :3])
+        self.assertNotIn("test_mse", self.fit("bare", *MODE))
+        np.testing.assert_array_equal(self.mean, expected)
+        self.write("test.csv", self.table[60:, :2])
+        self.refused([*TABLES, "--out", "x"], "test.csv has 2 columns", "3 inputs")
+        self.write("test.csv", self.table[60:, :3], "angle,other,fixed")
+        self.refused([*TABLES, "--out", "x"], "no column 'idle'")
+
+    def test_exact_repeated_and_constant_targets(self):
+        x = np.tile(np.linspace(-1, 1, 15), 2)
+        for name in ("train.csv", "test.csv"):
+            self.write(name, np.c_[x, x**3])
+        self.assertLess(self.fit("exact", *MODE)["test_mse"], 1e-6)
+        self.write("train.csv", np.c_[x, 0 * x + 3])
+        for out, flags in (("mode", MODE), ("finite", QUICK)):
+            self.assertIsNone(self.fit(out, *flags)["test_log_prob"])
+            np.testing.assert_array_equal(self.mean, 3)
+
+    def test_names_stay_text_in_the_report(self):
+        for name in ("train.csv", "test.csv"):
+            self.write(name, self.table, "<script>,$\\bad{$,c,<b>y")
+        self.fit("out", *MODE[:-1], "--ard")
+        page = (self.folder / "out" / "report.html").read_text()
+        self.assertIn("&lt;script&gt;", page)
+        self.assertNotIn("<script>", page)
+
+    def test_predictions_survive_a_missing_python(self):
+        with unittest.mock.patch.dict(os.environ, JEFFREYS_PYTHON=str(self.folder / "none")):
+            self.assertTrue(self.fit("out", *MODE[:-1])["converged"])
+        self.assertIn("no report", self.printed.stderr)
+
+    def test_earlier_results_are_replaced_only_when_asked(self):
+        self.fit("out", *QUICK)
+        self.refused([*TABLES, "--out", "out", *MODE], "--overwrite")
+        self.refused([*TABLES, "--out", "out", "--overwrite", "--hidden", 10**9], "give 1 to")
+        self.assertTrue((self.folder / "out" / "trace.npy").exists())
+        self.fit("out", *MODE, "--overwrite")
+        self.assertFalse((self.folder / "out" / "trace.npy").exists())
+        (self.folder / "figures").mkdir()
+        self.refused([*TABLES, "--out", ".", "--overwrite"], "holds figures")
+
+    def test_bad_input_is_named(self):
+        for flags, words in (
+            ("--targets 4", "leaves no input"),
+            ("--hidden many", "'many'"),
+            ("--hidden inf --noise t", "Gaussian noise only"),
+            ("--hidden inf --activation gelu", "no kernel for gelu"),
+            ("--depth 2", "--hidden inf"),
+            ("--noise t --degrees-of-freedom 1", "more than 2"),
+        ):
+            self.refused([*TABLES, "--out", "out", *flags.split()], words)
+        (self.folder / "train.csv").write_text("x,y\n1,2\n3,n/a\n")
+        self.refused([*TABLES, "--out", "out"], "train.csv: row 3, column 2 ('y') is missing")
+
+    def test_the_examples_arrays_are_drawn(self):
+        random = np.random.default_rng(1)
+        shapes = dict(gaussian=(5, 5), stable_1=(5, 5), stable_2=(5, 5), wiggles_2=(3, 9),
+                      wiggles_20=(3, 9), posterior_10=(22, 9), posterior_100=(22, 9),
+                      data_10=(2, 10), data_100=(2, 100), widths=(11, 12))
+        for name, shape in shapes.items():
+            np.save(self.folder / name, random.uniform(size=shape))
+        script = REPOSITORY / "examples" / "cli" / "figures" / "neal.py"
+        subprocess.run([sys.executable, "-B", script, self.folder], check=True, capture_output=True)
+        self.assertEqual(len(list(self.folder.glob("*.png"))), 4)
