@@ -3,9 +3,8 @@
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/model/activation.hpp>
-#include <jeffreys/model/dense_layer.hpp>
-#include <jeffreys/model/flush_denormals.hpp>
 #include <jeffreys/model/response.hpp>
+#include <jeffreys/training/unit_blocks.hpp>
 
 #include <algorithm>
 #include <concepts>
@@ -14,18 +13,6 @@
 
 namespace jeffreys::detail {
 
-/// Calls task(first, count) on blocks of a layer's units. The blocks depend on the layer's width
-/// alone and no sum crosses one, so every executor gives the same bits.
-template <executor Executor, std::invocable<Index, Index> Task>
-void for_unit_blocks(const Executor& runner, Index units, const Task& task) {
-    const Index blocks = 2 * divide_up(units, 256); // an even number, each of up to 128 units
-    const Index width = 16 * divide_up(units, 16 * blocks);
-    runner.run(divide_up(units, width), [&](Index block, Index /*worker*/) {
-        const flush_denormals flushing; // saturated units and decaying moments make many
-        task(block * width, std::min(width, units - block * width));
-    });
-}
-
 /// The loss of a batch, one example a row, and its gradient by every weight and bias. The loss is
 /// the mean over examples of the cross-entropy if the last activation is a sigmoid, and otherwise
 /// of half the squared error.
@@ -33,11 +20,15 @@ template <std::floating_point Scalar>
 class backpropagation {
 public:
     using batch = matrix_of<Scalar>;
-    using layer_list = std::vector<dense_layer<Scalar>>;
+
+    /// For dropout: factors on the outputs of each layer but the last. An empty one stands for 1.
+    std::vector<batch> masks;
 
     /// Returns the outputs, and keeps what `backward` needs.
     template <executor Executor>
-    const batch& forward(const layer_list& layers, const batch& inputs, const Executor& runner) {
+    const batch& forward(const layer_list<Scalar>& layers, const batch& inputs,
+                         const Executor& runner) {
+        masks.resize(layers.size());
         sums_.resize(layers.size());
         values_.resize(layers.size() + 1);
         values_[0] = inputs;
@@ -50,6 +41,7 @@ public:
                 sums.noalias() = values_[k] * layer.weight.middleRows(first, count).transpose();
                 sums.rowwise() += layer.bias.segment(first, count).transpose();
                 values_[k + 1].middleCols(first, count) = activate(layer.function, sums);
+                apply_mask(k, values_[k + 1], first, count);
             });
         }
         return values_.back();
@@ -57,7 +49,8 @@ public:
 
     /// The gradient at the last forward pass, in the shape of the layers.
     template <executor Executor>
-    layer_list& backward(const layer_list& layers, const batch& targets, const Executor& runner) {
+    const layer_list<Scalar>& backward(const layer_list<Scalar>& layers, const batch& targets,
+                                       const Executor& runner) {
         gradient_.resize(layers.size());
         errors_.resize(layers.size());
         // For a sigmoid under cross-entropy, the two derivatives multiply to output - target.
@@ -73,6 +66,7 @@ public:
                 if (!last) {
                     errors.noalias() =
                         errors_[k + 1] * layers[k + 1].weight.middleCols(first, count);
+                    apply_mask(k, errors_[k], first, count);
                 }
                 if (!last || layer.function.type != activation::kind::sigmoid) {
                     errors.array() *=
@@ -87,16 +81,43 @@ public:
     }
 
 private:
+    void apply_mask(std::size_t layer, batch& values, Index first, Index count) const {
+        if (masks[layer].size() > 0) {
+            values.middleCols(first, count).array() *=
+                masks[layer].middleCols(first, count).array();
+        }
+    }
+
     std::vector<batch> values_; // the inputs, then each layer's outputs
     std::vector<batch> sums_;   // before the activation
     std::vector<batch> errors_; // the loss's derivative by the sums
-    layer_list gradient_;
+    layer_list<Scalar> gradient_;
 };
 
-/// For an encoding and a decoding layer that share one weight, W and W': the gradient by W.
-template <std::floating_point Scalar>
-void tie_gradient(std::vector<dense_layer<Scalar>>& gradient) {
-    gradient[0].weight += gradient[1].weight.transpose();
+/// The outputs for any number of examples, a few hundred at a time.
+template <executor Executor>
+matrix_of<float> apply_layers(const layer_list<>& layers, const matrix_of<float>& examples,
+                              const Executor& runner) {
+    constexpr Index block = 256;
+    backpropagation<float> passes;
+    matrix_of<float> outputs(examples.rows(), layers.back().bias.size());
+    for (Index first = 0; first < examples.rows(); first += block) {
+        const Index count = std::min(block, examples.rows() - first);
+        outputs.middleRows(first, count) =
+            passes.forward(layers, examples.middleRows(first, count), runner);
+    }
+    return outputs;
+}
+
+/// The squared error of reconstruction per example; NaN if there are none.
+template <executor Executor>
+double reconstruction_error(const layer_list<>& layers, const matrix_of<float>& examples,
+                            const Executor& runner) {
+    if (examples.rows() == 0) {
+        return not_a_number;
+    }
+    const matrix_of<float> outputs = apply_layers(layers, examples, runner);
+    return (outputs - examples).cast<double>().squaredNorm() / static_cast<double>(examples.rows());
 }
 
 } // namespace jeffreys::detail

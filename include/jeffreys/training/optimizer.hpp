@@ -2,78 +2,85 @@
 
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/types.hpp>
-#include <jeffreys/model/dense_layer.hpp>
-#include <jeffreys/training/backpropagation.hpp>
+#include <jeffreys/training/options.hpp>
+#include <jeffreys/training/unit_blocks.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <vector>
 
-namespace jeffreys {
+namespace jeffreys::detail {
 
-enum class optimizer {
-    sgd, ///< with momentum 0.9
-    adam ///< Kingma and Ba (2015), with their decay rates 0.9 and 0.999
+struct descent_step {
+    Index number; ///< from 1
+    double rate;
+    double momentum = 0.9;
 };
 
-namespace detail {
+/// Layers under training, with the optimizer's running moments of their gradient.
+struct descent {
+    layer_list<> layers;
+    layer_list<> mean = zeros_like(layers);
+    layer_list<> square = mean;
 
-/// An optimizer's running moments of the gradient, and its step.
-class descent {
-public:
-    using layer_list = std::vector<dense_layer<float>>;
-
-    descent(optimizer method, const layer_list& layers) : method_(method), mean_(layers) {
-        for (auto& layer : mean_) {
-            layer.weight.setZero();
-            layer.bias.setZero();
-        }
-        square_ = mean_;
-    }
-
+    /// Adds the penalties to the gradient, and steps down it.
     template <executor Executor>
-    void step(layer_list& layers, const layer_list& gradient, double rate, const Executor& runner) {
-        ++steps_;
+    void step(const layer_list<>& gradient, const stage_options& options, const descent_step& at,
+              const Executor& runner) {
         for (std::size_t k = 0; k < layers.size(); ++k) {
-            for_unit_blocks(runner, layers[k].bias.size(), [&](Index first, Index count) {
-                const auto update_part = [&](auto member, Index width) {
+            const auto update_part = [&](auto member, Index begin, Index end, bool penalised) {
+                for (Index first = begin; first < end; first += piece::MaxSizeAtCompileTime) {
+                    const Index size = std::min<Index>(piece::MaxSizeAtCompileTime, end - first);
                     const auto part = [&](auto& list) {
-                        return (list[k].*member).data() + first * width;
+                        return Eigen::ArrayXf::Map((list[k].*member).data() + first, size);
                     };
-                    update({part(layers), count * width}, {part(gradient), count * width},
-                           {part(mean_), count * width}, {part(square_), count * width}, rate);
-                };
-                update_part(&dense_layer<float>::weight, layers[k].weight.cols());
-                update_part(&dense_layer<float>::bias, 1);
+                    piece slope = part(gradient);
+                    if (penalised && (options.l1 > 0 || options.l2 > 0)) {
+                        // Scaled and clamped, any normal float becomes its sign.
+                        slope += static_cast<float>(options.l2) * part(layers) +
+                                 static_cast<float>(options.l1) *
+                                     (part(layers) * 0x1p126F).min(1.F).max(-1.F);
+                    }
+                    update(part(layers), slope, part(mean), part(square), options.method, at);
+                }
+            };
+            const Index width = layers[k].weight.cols();
+            for_unit_blocks(runner, layers[k].bias.size(), [&](Index first, Index count) {
+                update_part(&dense_layer<float>::weight, first * width, (first + count) * width,
+                            true);
+                update_part(&dense_layer<float>::bias, first, first + count, false);
             });
         }
     }
 
 private:
     using numbers = Eigen::Map<Eigen::ArrayXf>;
+    using piece = Eigen::Array<float, Eigen::Dynamic, 1, 0, 1024>; // stays in the nearest cache
 
-    void update(numbers values, const Eigen::Map<const Eigen::ArrayXf>& gradient, numbers mean,
-                numbers square, double rate) const {
-        constexpr float mean_decay = 0.9F;
+    static layer_list<> zeros_like(layer_list<> shapes) {
+        for (auto& layer : shapes) {
+            layer.weight.setZero();
+            layer.bias.setZero();
+        }
+        return shapes;
+    }
+
+    static void update(numbers values, const piece& slope, numbers first, numbers second,
+                       optimizer method, const descent_step& at) {
         constexpr float square_decay = 0.999F;
-        if (method_ == optimizer::sgd) {
-            mean = mean_decay * mean + gradient;
-            values -= static_cast<float>(rate) * mean;
+        const auto decay = static_cast<float>(at.momentum);
+        if (method == optimizer::sgd) {
+            first = decay * first + slope;
+            values -= static_cast<float>(at.rate) * first;
             return;
         }
         // The moments start at zero; dividing by 1 - decay^steps removes that bias.
-        const auto scale = static_cast<float>(rate / (1 - std::pow(mean_decay, steps_)));
-        const auto unbias = static_cast<float>(1 / (1 - std::pow(square_decay, steps_)));
-        mean = mean_decay * mean + (1 - mean_decay) * gradient;
-        square = square_decay * square + (1 - square_decay) * gradient.square();
-        values -= scale * mean / ((unbias * square).sqrt() + 1e-8F);
+        const auto scale = static_cast<float>(at.rate / (1 - std::pow(decay, at.number)));
+        const auto unbias = static_cast<float>(1 / (1 - std::pow(square_decay, at.number)));
+        first = decay * first + (1 - decay) * slope;
+        second = square_decay * second + (1 - square_decay) * slope.square();
+        values -= scale * first / ((unbias * second).sqrt() + 1e-8F);
     }
-
-    optimizer method_;
-    layer_list mean_;
-    layer_list square_;
-    double steps_ = 0;
 };
 
-} // namespace detail
-} // namespace jeffreys
+} // namespace jeffreys::detail

@@ -4,9 +4,11 @@
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/random.hpp>
 #include <jeffreys/core/types.hpp>
-#include <jeffreys/model/dense_layer.hpp>
 #include <jeffreys/training/backpropagation.hpp>
 #include <jeffreys/training/optimizer.hpp>
+#include <jeffreys/training/options.hpp>
+#include <jeffreys/training/tied_pair.hpp>
+#include <jeffreys/training/unit_blocks.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -14,125 +16,101 @@
 #include <cstdint>
 #include <numbers>
 #include <numeric>
+#include <optional>
 #include <utility>
 #include <vector>
 
-namespace jeffreys {
+namespace jeffreys::detail {
 
-/// How one stage of training runs.
-struct stage_options {
-    Index epochs = 0;
-    double corruption = 0; ///< the chance that an input is set to zero
-    optimizer method = optimizer::adam;
-    double rate = 3e-3; ///< at the start; it falls to zero along a half cosine
-    Index batch_size = 64;
-};
-
-namespace detail {
-
-inline void check_stage(const stage_options& options) {
-    require(options.epochs >= 0 && options.epochs <= 1'000'000, "the number of epochs is ",
-            options.epochs, "; give 0 to 1000000");
-    require(options.corruption >= 0 && options.corruption < 1, "the corruption is ",
-            options.corruption, "; give a share from 0 to below 1");
-    require(options.rate > 0 && std::isfinite(options.rate), "the learning rate is ", options.rate,
-            "; give a positive number");
-    require(options.batch_size > 0, "the batch size is ", options.batch_size, "; give 1 or more");
-}
-
-/// Trains layers to give back their input from a corrupted copy. An epoch depends only on the
-/// layers, the optimizer's moments and the stream that it is given.
+/// Trains layers to give back their examples. An epoch depends only on `progress` and on the stream
+/// that it is given.
 class training_stage {
 public:
     using batch = matrix_of<float>;
-    using layer_list = std::vector<dense_layer<float>>;
 
-    /// With `tied` there are two layers, and the second's weight is the first's, transposed.
-    training_stage(layer_list layers, const stage_options& options, bool tied)
-        : layers_(std::move(layers)), options_(options), tied_(tied),
-          descent_(options.method, layers_) {}
+    /// With a model, `layers` is a tied pair. Without, it is an encoder and then its decoder.
+    training_stage(layer_list<> layers, const stage_options& options,
+                   std::optional<layer_model> model, double dropout = 0)
+        : progress{std::move(layers)}, options_(options), model_(model), dropout_(dropout) {}
 
-    const layer_list& layers() const { return layers_; }
-
+    /// `inputs` are the examples as the first layer sees them. Epochs count from 0.
     template <executor Executor>
-    void run_epoch(const batch& examples, Index epoch, random_stream random,
+    void run_epoch(const batch& inputs, const batch& examples, Index epoch, random_stream random,
                    const Executor& runner) {
         std::vector<Index> order(static_cast<std::size_t>(examples.rows()));
         std::iota(order.begin(), order.end(), 0);
         random.shuffle(order);
         const Index size = std::min(options_.batch_size, examples.rows());
-        for (Index first = 0; first < examples.rows(); first += size) {
-            clean_.resize(std::min(size, examples.rows() - first), examples.cols());
+        const Index batches = divide_up(examples.rows(), size);
+        for (Index step = 0; step < batches; ++step) {
+            clean_.resize(std::min(size, examples.rows() - step * size), examples.cols());
+            noisy_.resizeLike(clean_);
             for (Index i = 0; i < clean_.rows(); ++i) {
-                clean_.row(i) = examples.row(order[static_cast<std::size_t>(first + i)]);
+                const Index row = order[static_cast<std::size_t>(step * size + i)];
+                clean_.row(i) = examples.row(row);
+                noisy_.row(i) = inputs.row(row);
             }
-            passes_.forward(layers_, corrupt(random), runner);
-            auto& gradient = passes_.backward(layers_, clean_, runner);
-            if (tied_) {
-                tie_gradient(gradient);
-            }
-            const double share = static_cast<double>(epoch * examples.rows() + first) /
-                                 static_cast<double>(options_.epochs * examples.rows());
-            descent_.step(layers_, gradient,
-                          options_.rate * (1 + std::cos(std::numbers::pi * share)) / 2, runner);
-            if (tied_) {
-                layers_[1].weight = layers_[0].weight.transpose();
-            }
+            zero_some(noisy_, options_.corruption, random);
+            progress.step(gradient(random, runner), options_,
+                          schedule(epoch * batches + step, batches), runner);
         }
-        for (const auto& layer : layers_) {
+        for (const auto& layer : progress.layers) {
             require(layer.weight.allFinite() && layer.bias.allFinite(),
                     "training diverged in epoch ", epoch + 1, "; lower the learning rate from ",
                     options_.rate);
         }
     }
 
+    descent progress;
+
 private:
-    const batch& corrupt(random_stream& random) {
-        if (options_.corruption == 0) {
-            return clean_;
+    static void zero_some(batch& values, double chance, random_stream& random) {
+        const auto threshold = static_cast<std::uint64_t>(chance * 0x1p64);
+        for (Index i = 0; chance > 0 && i < values.size(); ++i) {
+            values.data()[i] *= static_cast<float>(random() >= threshold);
         }
-        const auto threshold = static_cast<std::uint64_t>(options_.corruption * 0x1p64);
-        noisy_ = clean_;
-        for (float& value : noisy_.reshaped<Eigen::RowMajor>()) {
-            value *= static_cast<float>(random() >= threshold);
-        }
-        return noisy_;
     }
 
-    layer_list layers_;
+    template <executor Executor>
+    const layer_list<>& gradient(random_stream& random, const Executor& runner) {
+        const layer_list<>& layers = progress.layers;
+        if (model_) {
+            return model_ == layer_model::boltzmann
+                       ? tied_.contrastive(layers, clean_, random, runner)
+                       : tied_.denoising(layers, noisy_, clean_, runner);
+        }
+        passes_.masks.resize(layers.size());
+        for (std::size_t k = 0; dropout_ > 0 && k + 1 < layers.size(); ++k) {
+            if (2 * (k + 1) != layers.size()) { // the kept units make up for the others
+                passes_.masks[k].setConstant(clean_.rows(), layers[k].bias.size(),
+                                             static_cast<float>(1 / (1 - dropout_)));
+                zero_some(passes_.masks[k], dropout_, random);
+            }
+        }
+        passes_.forward(layers, noisy_, runner);
+        return passes_.backward(layers, clean_, runner);
+    }
+
+    descent_step schedule(Index done, Index per_epoch) const {
+        if (model_ == layer_model::boltzmann) {
+            const bool linear = std::ranges::any_of(progress.layers, [](const auto& layer) {
+                return layer.function.type == activation::kind::linear;
+            });
+            const bool gentle = options_.method == optimizer::sgd && done < 5 * per_epoch;
+            return {done + 1, options_.rate / (linear ? 100 : 1), gentle ? 0.5 : 0.9};
+        }
+        const double share =
+            static_cast<double>(done) / static_cast<double>(options_.epochs * per_epoch);
+        return {done + 1, options_.rate * (1 + std::cos(std::numbers::pi * share)) / 2};
+    }
+
     stage_options options_;
-    bool tied_;
-    descent descent_;
+    std::optional<layer_model> model_;
+    double dropout_;
+    tied_passes<float> tied_;
     backpropagation<float> passes_;
     batch clean_;
     batch noisy_;
 };
 
-/// The outputs for any number of examples, a few hundred at a time.
-template <executor Executor>
-matrix_of<float> apply_layers(const std::vector<dense_layer<float>>& layers,
-                              const matrix_of<float>& examples, const Executor& runner) {
-    constexpr Index block = 256;
-    backpropagation<float> passes;
-    matrix_of<float> outputs(examples.rows(), layers.back().bias.size());
-    for (Index first = 0; first < examples.rows(); first += block) {
-        const Index count = std::min(block, examples.rows() - first);
-        outputs.middleRows(first, count) =
-            passes.forward(layers, examples.middleRows(first, count), runner);
-    }
-    return outputs;
-}
-
-/// The squared error of reconstruction per example; NaN if there are none.
-template <executor Executor>
-double reconstruction_error(const std::vector<dense_layer<float>>& layers,
-                            const matrix_of<float>& examples, const Executor& runner) {
-    if (examples.rows() == 0) {
-        return not_a_number;
-    }
-    const matrix_of<float> outputs = apply_layers(layers, examples, runner);
-    return (outputs - examples).cast<double>().squaredNorm() / static_cast<double>(examples.rows());
-}
-
-} // namespace detail
-} // namespace jeffreys
+} // namespace jeffreys::detail
