@@ -37,7 +37,7 @@ jf::vector measure(const std::string& name, const jf::network<float>& decoder,
               << found.widths[0]
               << (jf::diagnose_manifold(decoder, cube, chain, found).converged ? ""
                                                                                : ", not converged")
-              << std::endl;
+              << '\n';
     return found.widths;
 }
 

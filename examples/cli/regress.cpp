@@ -170,9 +170,10 @@ void run_regress(const regress_flags& flags) {
         require_free_for_regression(flags.out, flags.overwrite);
         std::cout << "Fitting " << jf::detail::join_list(data.target_names) << " on "
                   << data.inputs.rows() << " rows of " << data.inputs.cols()
-                  << " input(s), to predict " << data.test_inputs.rows() << " rows." << std::endl;
+                  << " input(s), to predict " << data.test_inputs.rows() << " rows.\n"
+                  << std::flush;
         fit_to_folder(flags, data, model);
-        std::cout << "Wrote the predictions to " << flags.out << std::endl;
+        std::cout << "Wrote the predictions to " << flags.out << '\n' << std::flush;
         if (!flags.no_report) {
             draw_regression(flags.out);
         }

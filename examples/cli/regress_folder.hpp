@@ -18,6 +18,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 namespace cli {
@@ -67,8 +68,7 @@ std::vector<jeffreys::Index> write_regression_overview(const std::filesystem::pa
     std::vector<jf::Index> swept(scales.size());
     std::iota(swept.begin(), swept.end(), 0);
     std::erase_if(swept, [&](jf::Index j) { return scales[j] == 0; });
-    std::ranges::stable_sort(swept,
-                             [&](jf::Index a, jf::Index b) { return scales[a] > scales[b]; });
+    std::ranges::sort(swept, {}, [&](jf::Index j) { return std::pair(-scales[j], j); });
     swept.resize(std::min<std::size_t>(swept.size(), 4));
 
     const auto medians = column_quantiles(data.inputs, 0.5);

@@ -20,6 +20,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <utility>
 #include <variant>
 
 namespace cli {
@@ -95,7 +96,7 @@ struct sampler_flags {
     auto make_move(const jeffreys::network<float>& decoder) const {
         namespace jf = jeffreys;
         const auto only = [&](const char* name, auto part) {
-            return jf::weighted(move == name ? 1 : 0, part);
+            return jf::weighted(move == name ? 1 : 0, std::move(part));
         };
         const auto& first = decoder.layers().front();
         const double scale = plane_scale(decoder);

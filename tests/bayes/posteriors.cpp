@@ -19,7 +19,7 @@ namespace {
 
 /// The largest error of the gradient against central differences, as a share of its length.
 template <jf::pointwise_gradient Posterior>
-double gradient_error(Posterior posterior, jf::random_stream& random) {
+double gradient_error(Posterior&& posterior, jf::random_stream& random) {
     const jf::vector point =
         posterior.start(random) + 0.2 * random.normals(posterior.dimension(), 1);
     jf::vector gradient(point.size());

@@ -18,7 +18,7 @@ class Regress(ToolTest):
         super().setUp()
         random = np.random.default_rng(1)
         x = random.normal(size=(90, 3)) * [1, 100, 0] + [0, 500, 7]
-        self.truth = 10 * np.sin(x[:, 0]) + 50
+        self.truth = 30 * np.sin(2 * x[:, 0]) + 50
         self.table = np.c_[x, self.truth + random.normal(size=90)]
         self.write("train.csv", self.table[:60], "angle,idle,fixed,height")
         self.write("test.csv", self.table[60:], "angle,idle,fixed,height")

@@ -11,13 +11,13 @@ MODELS = ("16", "inf")
 
 
 class OutsideData(ToolTest):
-    def fit(self, train, test, *flags):
+    def fit(self, train, test, *flags, must_converge=True):
         self.tool("regress", train, "--predict", test, "--out", "out", "--overwrite",
                   "--no-report", *flags)
         summary = json.loads((self.folder / "out" / "summary.json").read_text())
         print(train, *flags, {key: summary.get(key) for key in (
             "test_mse", "test_log_prob", "relevance", "steps", "seconds")})
-        self.assertTrue(summary["converged"], summary["reasons"])
+        self.assertTrue(summary["converged"] or not must_converge, summary["reasons"])
         return summary
 
     def split(self, name, extra=""):
@@ -56,6 +56,7 @@ class OutsideData(ToolTest):
             self.assertAlmostEqual(covered, 0.8, delta=0.05)
 
     def test_t_noise_copes_with_outliers(self):
-        gaussian, t = (self.fit(*self.split("odata"), "--noise", noise)["test_log_prob"]
-                       for noise in ("gaussian", "t"))
-        self.assertGreater(t, gaussian)
+        # Under Gaussian noise each outlier that a unit bends to is a mode, and walkers mix slowly.
+        gaussian = self.fit(*self.split("odata"), "--noise", "gaussian", must_converge=False)
+        t = self.fit(*self.split("odata"), "--noise", "t")
+        self.assertGreater(t["test_log_prob"], gaussian["test_log_prob"] + 0.5)

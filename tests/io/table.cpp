@@ -29,8 +29,7 @@ TEST_CASE("tables are read as people save them") {
              "a,b,y\n1.5,0.87,-3\n4,0.005,60\n",
              "\xef\xbb\xbf\"a\",\"b\",\"y\"\r\n\"+1.5\",.87,-3\r\n4.,5e-3,6E1",
              "sep=;\ra;b;y;\r1,5;0,87;-3;\r;;;\r4;0,005;60;\r",
-             "Run 7, March 2024\n\na\tb\ty\n(m)\t(s)\t(kg)\n1.5\t.87\t\xe2\x88\x92"
-             "3\n\n4\t.005\t60\n",
+             "Run 7, March 2024\n\na\tb\ty\n(m)\t(s)\t(kg)\n1.5\t.87\t\u22123\n\n4\t.005\t60\n",
              "My own data\n  a    b   y\n +1.5  .87\t-3 \n  4  .005  60\n# the end\n",
              "# a b y\n1.5 .87 -3\n4 .005 60\n",
              "a, b, y\n1.5, .87, -3\n4, .005, 60\n",

@@ -29,7 +29,8 @@ class Headers(unittest.TestCase):
         flags = [*search_flags(), *WARNINGS, "-fpch-instantiate-templates"]
         built = {}
         for header in sorted(HEADERS, key=lambda name: len(reachable(name))):
-            base = max((name for name in sorted(reachable(header)) if name in built),
+            base = max((name for name in sorted(reachable(header))
+                        if name in built and "Eigen/Core" in reachable(name)),
                        key=lambda name: len(reachable(name)), default=None)
             source = self.folder / f"{len(built)}.hpp"
             source.write_text(f"#include <{header}>\n")

@@ -99,7 +99,8 @@ TEST_CASE("the pivot move matches importance sampling on a heavy-tailed manifold
             return testing::sigmas({found.value, std::hypot(found.error, error)}, mean);
         };
         CHECK(sigmas_with(weights) < testing::allowed_sigmas);
-        CHECK(sigmas_with(weights.square()) > testing::allowed_sigmas); // a wrong exponent
+        // A wrong exponent: the density to the power 0.8.
+        CHECK(sigmas_with(weights * (-0.2 * values.col(2)).exp()) > testing::allowed_sigmas);
     }
 }
 

@@ -40,9 +40,9 @@ inline density gaussian(const jf::matrix& precision) {
     };
 }
 
-inline const density unit_cube = [](const jf::vector& x, jf::vector& /*gradient*/) {
+inline double unit_cube(const jf::vector& x, jf::vector& /*gradient*/) {
     return x.minCoeff() > 0 && x.maxCoeff() < 1 ? 0 : -jf::infinity;
-};
+}
 
 inline constexpr std::array move_names{"stretch", "de", "snooker", "walk", "hamiltonian", "all"};
 
@@ -59,7 +59,7 @@ struct recipe {
 
 inline auto make_sampler(const recipe& parts) {
     const auto weigh = [&](const char* name, auto move) {
-        return jf::weighted(parts.move == name || parts.move == "all" ? 1 : 0, move);
+        return jf::weighted(parts.move == name || parts.move == "all" ? 1 : 0, std::move(move));
     };
     return jf::sampler(
         jf::posterior(jf::with_gradient(parts.prior), jf::with_gradient(parts.likelihood),

@@ -42,7 +42,7 @@ public:
 namespace detail {
 
 template <class Compute>
-concept row_function = requires(const Compute& compute, const matrix& inputs, matrix& outputs) {
+concept batch_task = requires(const Compute& compute, const matrix& inputs, matrix& outputs) {
     { compute(inputs, outputs) } -> std::same_as<std::optional<row_failure>>;
 };
 
@@ -83,7 +83,7 @@ public:
     }
 
     /// Every rank computes a slice. `inputs`, `outputs` and the result matter on the root only.
-    template <row_function Compute>
+    template <batch_task Compute>
     std::optional<row_failure> share(order job, const double* inputs, double* outputs,
                                      const Compute& compute) const {
         const slices in(job.rows, job.input_width, size_);
@@ -153,7 +153,7 @@ public:
         threads_.run(count, task);
     }
 
-    template <detail::row_function Compute>
+    template <detail::batch_task Compute>
     std::optional<detail::row_failure> map_rows(const matrix& inputs, matrix& outputs,
                                                 const Compute& compute) const {
         detail::require(is_root(), "only the root rank runs a sampler; the others call serve()");
@@ -165,7 +165,7 @@ public:
         return channel_->share(job, inputs.data(), outputs.data(), compute);
     }
 
-    template <detail::row_function Compute>
+    template <detail::batch_task Compute>
     void serve(const Compute& compute) const {
         detail::require(!is_root(), "the root rank runs the sampler; only the others call serve()");
         for (auto job = channel_->broadcast({}); job.rows >= 0; job = channel_->broadcast({})) {

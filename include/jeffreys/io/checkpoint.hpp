@@ -136,7 +136,7 @@ inline checkpoint load_checkpoint(const std::filesystem::path& path) {
     checkpoint loaded;
     const auto get = [&](const char* name, auto& values) {
         check(file.tensors.contains(name) &&
-              (!values.IsVectorAtCompileTime || file.tensors[name].values.cols() == 1));
+              (values.ColsAtCompileTime != 1 || file.tensors[name].values.cols() == 1));
         values = file.tensors[name].values;
     };
     detail::for_each_array(loaded.state, get);

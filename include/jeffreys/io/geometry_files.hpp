@@ -51,9 +51,11 @@ inline Index rows_that_fit(Index wanted, Index size) {
 /// The region if it is a box, and otherwise all of space.
 template <region Region>
 box box_or_unbounded(const Region& area) {
-    if constexpr (std::convertible_to<Region, any_region>) {
-        if (const any_region any = area; std::holds_alternative<box>(any.held())) {
-            return std::get<box>(any.held());
+    if constexpr (std::same_as<Region, box>) {
+        return area;
+    } else if constexpr (std::same_as<Region, any_region>) {
+        if (const box* bounds = std::get_if<box>(&area.held())) {
+            return *bounds;
         }
     }
     return unbounded(area.dimension());

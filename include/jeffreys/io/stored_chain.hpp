@@ -52,7 +52,7 @@ public:
     sampler_state state; ///< At the latest checkpoint.
 
 private:
-    static const std::filesystem::path& checked(const std::filesystem::path& folder) {
+    static std::filesystem::path checked(const std::filesystem::path& folder) {
         detail::require(
             detail::holds_run(folder), folder.string(),
             " is not a run folder: it has no chain.npy; give the folder that a run wrote");

@@ -114,7 +114,8 @@ code_fit fit_code(const Decoder& map, const vector_view& target, const vector_vi
         // Raises the damping until a step gains, and then for as long as that gains more.
         const vector from = fit.code;
         fit.converged = true;
-        for (double tried = damping / 9; tried < 1e10; tried *= 3) {
+        double tried = damping / 27;
+        while ((tried *= 3) < 1e10) {
             matrix factor = metric;
             factor.diagonal().array() += tried * metric.diagonal().mean();
             if (!detail::factor_cholesky(factor)) {

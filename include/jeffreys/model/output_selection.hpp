@@ -35,7 +35,7 @@ template <real Scalar>
 class output_selection {
 public:
     explicit output_selection(Index outputs)
-        : outputs_(outputs), units_(outputs + 2 * lanes<float>), joins_(padded(outputs)) {}
+        : outputs_(outputs), units_(outputs + Index{2} * lanes<float>), joins_(padded(outputs)) {}
 
     std::span<const Index> units() const { return std::span(units_).first(size_); }
     Index size() const { return size_; }

@@ -38,14 +38,14 @@ auto explain_misuse() {
 template <class Target, class Move, class Ladder, class Executor = serial_executor>
     requires detail::misused_parts<Target, Move, Ladder, Executor> &&
              (!std::same_as<Ladder, sampler_options>)
-auto sampler(Target /*target*/, Move /*move*/, Ladder /*rungs*/, sampler_options /*options*/ = {},
-             Executor /*runner*/ = {}) {
+auto sampler(Target /*target*/, Move /*move*/, Ladder /*rungs*/,
+             const sampler_options& /*options*/ = {}, Executor /*runner*/ = {}) {
     return detail::explain_misuse<Target, Move, Ladder, Executor>();
 }
 
 template <class Target, class Move, class Executor = serial_executor>
     requires detail::misused_parts<Target, Move, ladder, Executor>
-auto sampler(Target /*target*/, Move /*move*/, sampler_options /*options*/ = {},
+auto sampler(Target /*target*/, Move /*move*/, const sampler_options& /*options*/ = {},
              Executor /*runner*/ = {}) {
     return detail::explain_misuse<Target, Move, ladder, Executor>();
 }

@@ -32,7 +32,7 @@ struct rung_moments {
 
 template <chain_source Source>
 rung_moments moments_by_rung(const Source& source) {
-    const vector betas = source.betas();
+    const vector& betas = source.betas();
     require(betas.size() > 1 && betas[betas.size() - 1] == 0,
             "evidence needs a ladder that ends at beta 0; use down_to_prior()");
     require(source.steps() >= 16, "evidence needs at least 16 kept steps; there are ",

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <numbers>
 #include <utility>
 #include <vector>
@@ -63,8 +64,10 @@ inline normal_scores score_ranks(const matrix_view& series, const vector& quanti
     for (auto& entry : sorted) {
         entry.first = entry.first == median ? 0 : std::abs(entry.first - median);
     }
-    std::reverse(sorted.begin(), middle);
-    std::inplace_merge(sorted.begin(), middle, sorted.end(), by_value);
+    decltype(sorted) by_distance(sorted.size());
+    std::merge(std::reverse_iterator(middle), sorted.rend(), middle, sorted.end(),
+               by_distance.begin(), by_value);
+    sorted = std::move(by_distance);
     return {std::move(bulk), scores()};
 }
 

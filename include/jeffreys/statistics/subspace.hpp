@@ -69,9 +69,12 @@ inline void orthonormalise_rows(matrix& rows, random_stream& random) {
         }
         return std::sqrt(row_product(rows, i, i));
     };
+    const auto is_independent = [&](Index i) {
+        const double once = remove_earlier(i);
+        return once > 1e-140 && remove_earlier(i) > 0.5 * once;
+    };
     for (Index i = 0; i < rows.rows(); ++i) {
-        for (double once = remove_earlier(i); !(once > 1e-140 && remove_earlier(i) > 0.5 * once);
-             once = remove_earlier(i)) {
+        while (!is_independent(i)) {
             std::generate_n(&rows(i, 0), rows.cols(), [&] { return random.normal(); });
         }
         rows.row(i) /= std::sqrt(row_product(rows, i, i));
