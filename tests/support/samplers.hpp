@@ -24,7 +24,7 @@ namespace testing {
 /// Returns the log density; the gradient is 0 unless it is written.
 using density = std::function<double(const jf::vector& point, jf::vector& gradient)>;
 
-inline const density flat = [](const jf::vector& /*x*/, jf::vector& /*gradient*/) { return 0.0; };
+inline double flat(const jf::vector& /*x*/, jf::vector& /*gradient*/) { return 0; }
 
 inline density normal(double sd = 1) {
     return [sd](const jf::vector& x, jf::vector& gradient) {

@@ -93,7 +93,8 @@ TEST_CASE("back-propagation agrees with finite differences, with and without dro
 TEST_CASE("the gradient of a tied pair agrees with finite differences") {
     for (const char* up : {"sigmoid", "linear"}) {
         for (const char* down : {"sigmoid", "tanh"}) {
-            const exact_layers pair{drawn_layer(6, 20, up), drawn_layer(0, 6, down)};
+            exact_layers pair{drawn_layer(6, 20, up), drawn_layer(0, 6, down)};
+            pair[0].weight /= 3; // saturated outputs would leave log(1 - y) to rounding
             const jf::matrix noisy = jf::random_stream(1).normals(3, 6);
             const jf::matrix clean = drawn_shares(6);
             jf::detail::tied_passes<double> passes;

@@ -50,11 +50,16 @@ public:
         corrections_.resize(state.walkers.size());
         walks_.resize(context.evaluator.runner().workers());
         const std::uint64_t seed = context.random();
+        // Where the later layers matter most, near the origin, only a short walk is ever accepted.
+        const bool cut_short =
+            context.random.uniform() < (2 * state.step < state.plan.warmup ? 0.9 : 0.2);
         context.evaluator.runner().run(state.walkers.size(), [&](Index row, Index worker) {
             random_stream random(seed, row);
-            corrections_[row] = walks_[worker].walk(
-                normals_, offsets_, std::llround(std::exp(log_pivots[row / walkers])), random,
-                proposals_.points.row(row));
+            const double log_length =
+                log_pivots[row / walkers] * (cut_short ? random.uniform() : 1);
+            corrections_[row] =
+                walks_[worker].walk(normals_, offsets_, std::llround(std::exp(log_length)), random,
+                                    proposals_.points.row(row));
         });
         pending_.reserve(state.walkers.size());
         pending_.clear();
@@ -64,8 +69,8 @@ public:
             }
         }
         context.evaluator.evaluate(proposals_, pending_);
-        const double gain =
-            state.step < state.plan.warmup ? 1 / std::sqrt(static_cast<double>(state.step + 1)) : 0;
+        const bool tuning = state.step < state.plan.warmup && !cut_short;
+        const double gain = tuning ? 1 / std::sqrt(static_cast<double>(state.step + 1)) : 0;
         for (const Index row : pending_) {
             const bool accepted =
                 detail::accept_or_reject(state, proposals_, row, corrections_[row], context.random);
