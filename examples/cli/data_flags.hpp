@@ -57,8 +57,9 @@ struct data_flags {
                                 : ", as the model was trained on (--all-labels takes all).\n");
         }
         placed_data placed = place_data(model, data, rows, region, runner);
-        if (const auto warning = reconstruction_warning(model, data, placed); !warning.empty()) {
-            std::cerr << "warning: " << name << ": " << warning << '\n';
+        placed.warning = reconstruction_warning(model, data, placed);
+        if (!placed.warning.empty()) {
+            std::cerr << "warning: " << name << ": " << placed.warning << '\n';
         }
         return placed;
     }

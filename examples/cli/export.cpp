@@ -9,6 +9,7 @@
 #include <jeffreys/io/emcee_file.hpp>
 #endif
 
+#include <algorithm>
 #include <filesystem>
 #include <iostream>
 #include <memory>
@@ -26,8 +27,13 @@ struct export_flags {
 void run_export(const export_flags& flags) {
     const jeffreys::stored_chain chain(flags.folder);
     require_writable(flags.out, flags.overwrite);
-    for (const char* name : jeffreys::detail::stored_names) {
-        require_distinct(flags.out, std::filesystem::path(flags.folder) / name);
+    const std::filesystem::path folder = flags.folder;
+    const auto protect = [&](const char* name) { require_distinct(flags.out, folder / name); };
+    std::ranges::for_each(jeffreys::detail::stored_names, protect);
+    std::ranges::for_each(jeffreys::detail::derived_names, protect);
+    if (chain.steps() != chain.state.kept_steps()) {
+        std::cerr << "warning: the run is unfinished, so the acceptance is that at its last "
+                     "checkpoint\n";
     }
 #ifdef JEFFREYS_HAS_HDF5
     jeffreys::write_emcee(flags.out, chain);

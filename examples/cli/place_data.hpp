@@ -32,6 +32,7 @@ struct placed_data {
     jeffreys::matrix originals;        ///< up to 2,000 examples, for figures
     jeffreys::matrix original_codes;   ///< their codes
     jeffreys::matrix codes;            ///< of up to 20,000 examples, for regions and starts
+    std::string warning{};             ///< if they reconstruct badly
 };
 
 /// At most `count` of the rows, in their order. They are drawn at random, from a fixed seed,

@@ -5,6 +5,7 @@
 #include <jeffreys/geometry/shape.hpp>
 #include <jeffreys/io/manifold_summary.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <iomanip>
 #include <iostream>
@@ -60,6 +61,11 @@ inline void print_summary(const jeffreys::detail::manifold_result& found,
               << (found.summary.stopped_by == jeffreys::stop_reason::steps
                       ? " and a larger --steps.\n"
                       : ".\n");
+    if (std::ranges::any_of(verdict.reasons, [](const std::string& reason) {
+            return reason.starts_with("drift");
+        })) {
+        std::cout << "To be rid of the drift, start a new run with a larger --warmup.\n";
+    }
 }
 
 } // namespace cli

@@ -1,6 +1,7 @@
 #include "commands.hpp"
 #include "data_flags.hpp"
 #include "model_flags.hpp"
+#include "number_checks.hpp"
 #include "print_summary.hpp"
 #include "progress_bar.hpp"
 #include "region_flags.hpp"
@@ -61,6 +62,9 @@ sample_problem load_problem(const sample_flags& flags, const jf::openmp_executor
         model, runner, flags.region.needs_codes() ? std::nullopt : flags.region.given(model));
     if (data) {
         model.codes = data->codes;
+        if (!data->warning.empty()) {
+            model.warnings.push_back(data->warning);
+        }
     }
     const jf::matrix start =
         flags.start.empty() ? jf::matrix() : read_start(flags.start, model.decoder.input_size());
@@ -156,8 +160,9 @@ void run_sample(sample_flags flags) {
     run.advance(show, interrupt, enough, deadline);
     bar.erase();
 
-    const auto found = jf::detail::measure_manifold(flags.out, run, sampler, problem.model.codes,
-                                                    progress_bar("measuring"));
+    auto found = jf::detail::measure_manifold(flags.out, run, sampler, problem.model.codes,
+                                              progress_bar("measuring"));
+    found.summary.contents["warnings"] = problem.model.warnings;
     run.write(found.summary);
     print_summary(found, dimension);
     if (found.summary.stopped_by == jf::stop_reason::signal) {
@@ -186,9 +191,7 @@ void add_sample_command(CLI::App& app) {
     flags->sampler.add_to(command);
 
     const auto add_limit = [&](const char* name, double& value, const char* help) {
-        command.add_option(name, value, help)
-            ->check(CLI::PositiveNumber.description(""))
-            ->group("Long runs");
+        command.add_option(name, value, help)->check(positive_check())->group("Long runs");
     };
     const auto add_switch = [&](const char* name, bool& value, const char* help) {
         return command.add_flag(name, value, help)->group("Long runs");

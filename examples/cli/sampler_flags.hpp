@@ -1,5 +1,7 @@
 #pragma once
 
+#include "number_checks.hpp"
+
 #include <jeffreys/core/any_region.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/model/network.hpp>
@@ -39,6 +41,8 @@ struct sampler_flags {
     std::optional<Index> steps;
     Index thin = 1;
     std::uint64_t seed = 0;
+    // A reflection errs in the first order of the step size, so a low acceptance pays.
+    double target_acceptance = 0.55;
 
     void add_to(CLI::App& command) {
         const auto add = [&](const char* name, auto& value, const char* help) {
@@ -73,8 +77,9 @@ struct sampler_flags {
             "for pivot, else 2000 d)")
             ->check(from(1, longest));
         add("--thin", thin, "Keep one step in this many")->check(from(1, longest));
-        add("--seed", seed, "The same seed gives the same chain")
-            ->check(CLI::NonNegativeNumber.description(""));
+        add("--seed", seed, "The same seed gives the same chain")->check(seed_check());
+        add("--target-acceptance", target_acceptance,
+            "Of the Hamiltonian move; higher takes smaller, safer leaps");
     }
 
     /// Replaces `auto` by a move.
@@ -102,13 +107,12 @@ struct sampler_flags {
         const double scale = plane_scale(decoder);
         const double walk_scale =
             std::min(1.0, 2.38 / std::sqrt(static_cast<double>(decoder.input_size())));
-        // A reflection errs in the first order of the step size, so a low acceptance pays.
-        return jf::mixture(only("hamiltonian", jf::hamiltonian_move({.target_acceptance = 0.55})),
-                           only("pivot", jf::pivot_move(scale * first.weight.cast<double>(),
-                                                        scale * first.bias.cast<double>())),
-                           only("stretch", jf::stretch_move{}), only("de", jf::de_move{}),
-                           only("snooker", jf::snooker_move{}),
-                           only("walk", jf::walk_move{.scale = walk_scale}));
+        return jf::mixture(
+            only("hamiltonian", jf::hamiltonian_move({.target_acceptance = target_acceptance})),
+            only("pivot", jf::pivot_move(scale * first.weight.cast<double>(),
+                                         scale * first.bias.cast<double>())),
+            only("stretch", jf::stretch_move{}), only("de", jf::de_move{}),
+            only("snooker", jf::snooker_move{}), only("walk", jf::walk_move{.scale = walk_scale}));
     }
 
     jeffreys::adaptive_ladder make_ladder(Index dimension) const {
@@ -119,7 +123,9 @@ struct sampler_flags {
                             "; give a temperature above 1");
         const Index enough = 1 + static_cast<Index>(std::ceil(std::log(top) / std::log(ratio)));
         const Index finite_rungs = temperatures ? *temperatures - (volume ? 1 : 0) : enough;
-        jf::detail::require(finite_rungs > 0, "--volume needs at least two temperatures");
+        const Index least = (hottest ? 2 : 1) + (volume ? 1 : 0);
+        jf::detail::require(temperatures.value_or(least) >= least, "--temperatures is too small: ",
+                            "--hottest and --volume each need a rung beside the first");
         const jf::ladder rungs = hottest ? jf::ladder_to_temperature(finite_rungs, top)
                                          : jf::geometric_ladder(finite_rungs, dimension);
         // Warm-up is short for the costly moves, so their ladder must respond sooner.

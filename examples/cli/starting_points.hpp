@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <iostream>
 #include <numeric>
 #include <set>
 #include <string>
@@ -71,6 +72,12 @@ inline jeffreys::matrix given_start(const jeffreys::network<float>& decoder,
                               " different points of positive density in the region (",
                               region.description(), "), for ", walkers,
                               " walkers; give more, or change the region or --walkers");
+    jeffreys::Index outside = 0;
+    for (const auto point : points.rowwise()) {
+        outside += region(point) == -jeffreys::infinity ? 1 : 0;
+    }
+    std::cerr << "Starting from " << start.rows() << " of the " << points.rows() << " rows of "
+              << path << "; " << outside << " lie outside the region.\n";
     return start;
 }
 

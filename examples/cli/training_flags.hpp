@@ -1,5 +1,6 @@
 #pragma once
 
+#include "number_checks.hpp"
 #include "output_flags.hpp"
 #include "progress_bar.hpp"
 
@@ -60,11 +61,11 @@ public:
         add("--whiten", whitening_, "What the encoder sees: standard scales each value alone")
             ->check(CLI::IsMember({"none", "standard", "zca"}));
         add("--seed", options_.seed, "Gives the same model for any number of threads")
-            ->check(CLI::NonNegativeNumber.description(""));
+            ->check(seed_check());
         command.add_option("--threads", threads_, "0 uses every core");
         command
             .add_option("--checkpoint-every", checkpoint_seconds_, "Seconds between checkpoints")
-            ->check(CLI::NonNegativeNumber.description(""));
+            ->check(positive_check(/*or_zero=*/true));
         command
             .add_flag("--resume", resume_,
                       "Go on from OUT.checkpoint, or start afresh if there is none")

@@ -103,7 +103,22 @@ class LongRuns(ToolTest):
         self.refused(self.job + ["--out", "run", "--move", "stretch"], "move was 'hamiltonian")
         self.refused(self.job + ["--out", "run", "--activations", "tanh,tanh"], "the model was")
         self.refused([a for a in self.job if a != "--box=-2,2"] + ["--out", "run"], "region was")
+        wider = [a if a != "--box=-2,2" else "--box=-2,2.0000001" for a in self.job]
+        self.refused(wider + ["--out", "run"], "2.0000001")
         self.refused(self.job[:-1] + ["--out", "run"], "--resume", "--overwrite")
+
+    def test_files_that_no_run_wrote_are_kept(self):
+        (self.folder / "chain.npy").write_text("mine")
+        self.refused(self.job[:-1] + ["--out", ".", "--overwrite"], "holds chain.npy")
+        self.tool(*self.job, "--out", "run", "--steps", 10)
+        figures = self.folder / "run/figures"
+        figures.mkdir()
+        for name in "mine.png", "traces.png", "traces.npz":
+            (figures / name).touch()
+        self.tool(*self.job, "--out", "run", "--steps", 20)
+        self.tool(*self.job[:-1], "--out", "run", "--steps", 5, "--overwrite")
+        self.assertEqual([path.name for path in figures.iterdir()], ["mine.png"])
+        self.refused(["export", "run", "--emcee", "run/summary.json", "--overwrite"], "two purposes")
 
     def test_emcee_opens_and_continues_an_export(self):
         self.tool(*self.job, "--out", "run", "--steps", 60, "--thin", 2)

@@ -96,6 +96,8 @@ class Sample(ToolTest):
         self.refused(job + ["--unbounded", "--volume"], "proper")
         self.refused(job + ["--steps", 0], "--steps")
         self.refused(job + ["--seed", -1], "--seed")
+        self.refused(job + ["--seed", 2**64], "--seed")
+        self.refused(job + ["--wall-time", "nan"], "--wall-time")
         self.refused(job + ["--hottest", 0.5], "--hottest")
 
     def test_a_decoder_without_volume_is_explained(self):

@@ -167,6 +167,7 @@ TEST_CASE("any state survives a checkpoint bit for bit") {
         jf::detail::for_each_array(saved.state, [&](const char* /*name*/, auto& values) {
             values = random.normals(values.rows(), values.cols());
         });
+        saved.state.replicas.setZero(); // these are row numbers
         saved.state.walkers.tempered.values[0] = -jf::infinity;
         jf::save_checkpoint(top / "first", saved);
         const auto loaded = jf::load_checkpoint(top / "first");

@@ -147,3 +147,20 @@ TEST_CASE("a wall that only the density knows of rejects Hamiltonian paths witho
     CHECK_DIFFERS(mean, 0.5);
     CHECK(chain.state.divergences == 0);
 }
+
+TEST_CASE("a path crosses the seam of an angle whose prior is a box") {
+    constexpr double turn = 2 * std::numbers::pi;
+    const testing::density narrow = [](const jf::vector& x, jf::vector& gradient) {
+        gradient = -40 * (x.array() - 0.1).sin();
+        return 40 * (x.array() - 0.1).cos().sum();
+    };
+    auto sampler = jf::sampler(jf::posterior(jf::box(3, 0, turn), jf::with_gradient(narrow)),
+                               jf::hamiltonian_move{},
+                               {.seed = 1, .periods = {{0, 0, turn}, {1, 0, turn}, {2, 0, turn}}});
+    const auto chain =
+        sampler.run(jf::draw_start(jf::box(3, 0.2, 0.4), 8, 1), {.warmup = 150, .steps = 2000});
+    const jf::estimate skew = testing::mean_over(
+        chain, [](const jf::vector& x) { return (x.array() - 0.1).sin().mean(); });
+    CHECK_AGREES(skew, 0);
+    CHECK_DIFFERS(skew, 0.07); // what a wall at the seam would give
+}

@@ -42,9 +42,24 @@ TEST_CASE("modes that do not mix are not called converged, and a ladder mixes th
     const auto apart = jf::diagnose(testing::sample({.likelihood = far_apart}, start, plan));
     CHECK_FALSE(apart.converged);
 
+    // Swaps with a rung that is too cold spread both modes over all walkers, and mix nothing.
+    const auto swapped = jf::diagnose(
+        testing::sample({.likelihood = far_apart, .move = "hamiltonian", .rungs = {1, 0.8}}, start,
+                        {.warmup = 200, .steps = 2000}));
+    CHECK(swapped.max_rhat < 1.05);
+    REQUIRE_FALSE(swapped.converged);
+    CHECK(swapped.reasons.back().starts_with("modes that never mix"));
+
     const auto mixed = testing::sample(
         {.likelihood = far_apart, .rungs = jf::geometric_ladder(4, 3)}, start, plan);
     CHECK(jf::diagnose(mixed).converged);
     CHECK(mixed.state.round_trips > 0);
     CHECK_AGREES(jf::mean_estimate(mixed.coordinate(0)), 0);
+}
+
+TEST_CASE("a coordinate that never changes is reported as stuck") {
+    jf::matrix points = testing::normals(4000, 3);
+    CHECK(jf::diagnose(jf::point_set(points, 8)).converged);
+    points.col(1).setConstant(3);
+    CHECK(jf::diagnose(jf::point_set(points, 8)).reasons.at(0) == "stuck: x1 never changed");
 }

@@ -65,9 +65,9 @@ verdict diagnose_manifold(const Decoder& map, const Region& area, const Source& 
     }
     const auto labels = detail::names_or_numbers(names, source.dimension(), "x");
     for (Index i = 0; std::isfinite(area.log_volume()) && i < source.dimension(); ++i) {
-        judge.add(labels[i], detail::series_of(kept.points(), i, walkers));
+        judge.add_coordinate(labels[i], detail::series_of(kept.points(), i, walkers));
     }
-    return detail::with_divergences(judge.result(), source);
+    return detail::with_state(judge.result(), source, labels);
 }
 
 } // namespace jeffreys

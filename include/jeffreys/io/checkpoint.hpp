@@ -49,6 +49,10 @@ void for_each_array(std::convertible_to<const sampler_state&> auto& state,
     visit("accepted", state.accepted);
     visit("swapped", state.swapped);
     visit("journey", state.journey);
+    if (state.rungs() > 1) {
+        visit("replicas", state.replicas);
+        visit("visits", state.visits);
+    }
 }
 
 auto counts_of(std::convertible_to<const sampler_state&> auto& state) {
@@ -92,7 +96,11 @@ inline bool is_consistent(const sampler_state& state) {
           state.journey.size()}) {
         consistent = consistent && length == rows;
     }
-    return consistent;
+    const auto replicas = state.replicas.array();
+    return consistent &&
+           (state.rungs() == 1 || (replicas.size() == rows && state.visits.rows() == rows &&
+                                   state.visits.cols() == 1 + 2 * state.dimension() &&
+                                   (replicas >= 0 && replicas < static_cast<double>(rows)).all()));
 }
 
 } // namespace detail

@@ -98,6 +98,8 @@ template <finished_chain Chain>
 void write_emcee_group(hid_t group, const Chain& source) {
     const auto steps = static_cast<hsize_t>(source.steps());
     const auto walkers = static_cast<hsize_t>(source.walkers());
+    detail::require(source.state.rungs() > 0,
+                    "this chain has no sampler state; write the one that `run` returned");
     const auto blob_size = static_cast<hsize_t>(source.state.walkers.tempered.blobs.cols());
     const auto put = [&](const char* name, std::int64_t value) {
         write_attribute(group, name, H5T_NATIVE_INT64, &value);

@@ -12,7 +12,9 @@
 #include <array>
 #include <cerrno>
 #include <filesystem>
+#include <string_view>
 #include <system_error>
+#include <vector>
 
 namespace jeffreys::detail {
 
@@ -27,14 +29,35 @@ inline constexpr std::array stored_names{
     "chain.npy",         "log_prob.npy", "log_likelihood.npy", "blobs.npy",
     "model.safetensors", "data.npy",     "data_codes.npy",     checkpoint_name};
 
+/// A report's figure has its numbers beside it. Any other file is the user's, and stays.
+inline void remove_figures(const std::filesystem::path& figures) {
+    std::error_code absent;
+    const std::vector<std::filesystem::directory_entry> entries(
+        std::filesystem::directory_iterator(figures, absent), {});
+    for (const auto& entry : entries) {
+        if (auto path = entry.path(); path.extension() == ".npz") {
+            for (const char* ending : {".png", ".pdf", ".npz"}) {
+                std::filesystem::remove(path.replace_extension(ending));
+            }
+        }
+    }
+    std::filesystem::remove(figures, absent); // if it is empty
+}
+
 inline void remove_derived(const std::filesystem::path& folder) {
-    for (const char* name : derived_names) {
-        std::filesystem::remove_all(folder / name);
+    for (const std::string_view name : derived_names) {
+        if (name == "figures") {
+            remove_figures(folder / name);
+        } else {
+            std::filesystem::remove_all(folder / name);
+        }
     }
 }
 
 inline bool holds_run(const std::filesystem::path& folder) {
-    return exists(folder / checkpoint_name) || exists(folder / "chain.npy");
+    return exists(folder / checkpoint_name) || // a chain.npy alone may be anyone's
+           (exists(folder / "chain.npy") && exists(folder / "log_prob.npy") &&
+            exists(folder / "log_likelihood.npy"));
 }
 
 /// Empties the folder of an earlier run if asked to, and never touches files that are not a run's.
@@ -48,6 +71,7 @@ inline void make_way(const std::filesystem::path& folder, bool overwrite) {
         for (const char* name : stored_names) {
             std::filesystem::remove(folder / name);
         }
+        return;
     }
     const auto require_free = [&](const char* name) {
         require(!exists(folder / name), folder.string(), " holds ", name,

@@ -6,6 +6,7 @@
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/io/checkpoint.hpp>
 #include <jeffreys/io/file.hpp>
+#include <jeffreys/io/region_json.hpp>
 #include <jeffreys/sampling/sampler.hpp>
 
 #include <algorithm>
@@ -13,6 +14,7 @@
 #include <iomanip>
 #include <map>
 #include <string>
+#include <variant>
 
 namespace jeffreys::detail {
 
@@ -20,6 +22,24 @@ using setting_list = std::map<std::string, std::string>;
 
 template <class Sampler>
 concept any_sampler = requires(Sampler& some) { basic_sampler{some}; };
+
+/// An ellipsoid is often computed, so two rounded sums stand for its numbers.
+inline std::string region_numbers(const any_region& area) {
+    const auto* oval = std::get_if<ellipsoid>(&area.held());
+    if (oval == nullptr) {
+        json numbers = region_to_json(area);
+        numbers.erase("description");
+        return numbers.dump();
+    }
+    const auto blend = [](const auto& values) {
+        double sum = 0;
+        for (Index i = 0; i < values.size(); ++i) {
+            sum += values.data()[i] * (2 + std::sin(static_cast<double>(i)));
+        }
+        return sum;
+    };
+    return text("centre ", blend(oval->centre()), ", shape ", blend(oval->shape()));
+}
 
 template <any_sampler Sampler>
 setting_list settings_of(const Sampler& some, const matrix_view& start, const run_plan& plan) {
@@ -48,6 +68,9 @@ setting_list settings_of(const Sampler& some, const matrix_view& start, const ru
     if constexpr (requires { some.target().reference().description(); }) {
         settings["region"] = some.target().reference().description();
     }
+    if constexpr (std::convertible_to<decltype(some.target().reference()), any_region>) {
+        settings["region in full"] = region_numbers(some.target().reference());
+    }
     return settings;
 }
 
@@ -61,11 +84,13 @@ inline void require_same_settings(const std::string& folder, setting_list stored
         if (stored[key] == valid_utf8(given[key])) {
             continue;
         }
-        // The start and the betas often follow from other settings, which are then the ones to
-        // name.
+        // Some settings follow from others, which are then the ones to name.
+        const char* cause = key == "betas"            ? "temperatures"
+                            : key == "region in full" ? "region"
+                                                      : "";
         if (key == "start") {
             start_differs = true;
-        } else if (key != "betas" || stored["temperatures"] == given["temperatures"]) {
+        } else if (stored[cause] == valid_utf8(given[cause])) {
             differences += text(differences.empty() ? "" : ", and ", escaped(key), " was ",
                                 in_quotes(stored[key]), " and is now ", in_quotes(given[key]));
         }

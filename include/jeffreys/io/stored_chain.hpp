@@ -55,7 +55,7 @@ private:
     static std::filesystem::path checked(const std::filesystem::path& folder) {
         detail::require(
             detail::holds_run(folder), folder.string(),
-            " is not a run folder: it has no chain.npy; give the folder that a run wrote");
+            " is not a run folder: it has no checkpoint; give the folder that a run wrote");
         return folder;
     }
 

@@ -101,7 +101,8 @@ private:
         double time_left = plan.step_size;
         plan.tuning.to_position(velocity, plain_);
         if constexpr (requires { context.evaluator.next_wall(point, plain_, normal_); }) {
-            for (int bounces = 0;; ++bounces) {
+            // On a circle a wall may be the seam, so there a path goes on, and is rejected outside.
+            for (int bounces = 0; context.periods.empty(); ++bounces) {
                 const double time = context.evaluator.next_wall(point, plain_, normal_);
                 if (!(time < time_left)) {
                     break;

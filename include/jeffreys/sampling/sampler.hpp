@@ -65,10 +65,10 @@ public:
         const move_needs needs = checked_needs(start, walkers);
         sampler_state state = detail::blank_state(plan, ladder_.betas(), walkers, start.cols(),
                                                   needs, evaluator::blob_size);
-        detail::require(
-            state.betas.minCoeff() > 0 || detail::has_proper_reference(target()),
-            "a rung at beta 0 samples the prior alone, so the prior must be proper, or "
-            "there is no finite evidence; use a bounded region, or declare proper_prior");
+        detail::require(state.betas.minCoeff() > 0 || detail::has_proper_reference(target()),
+                        "a rung at beta 0 samples the prior alone, so the prior must be proper, or "
+                        "there is no finite evidence; use a bounded region (in C++, a posterior "
+                        "may declare proper_prior)");
         for (Index row = 0; row < state.walkers.size(); ++row) {
             state.walkers.points.row(row) = start.row(row % start.rows());
             detail::wrap(options_.periods, state.walkers.points.row(row));

@@ -9,6 +9,7 @@
 #include <jeffreys/sampling/state.hpp>
 
 #include <cstdint>
+#include <numeric>
 
 namespace jeffreys {
 
@@ -58,7 +59,8 @@ inline void check_walker_count(Index walkers, Index dimension, const move_needs&
         require(walkers > dimension, walkers, " walkers cannot span ", dimension,
                 " dimensions; use at least ", 2 * dimension);
         require(walkers >= 2 * dimension || allow_few, walkers, " walkers mix badly in ", dimension,
-                " dimensions; use at least ", 2 * dimension, ", or set allow_few_walkers");
+                " dimensions; use at least ", 2 * dimension,
+                " (in C++, allow_few_walkers overrides this)");
     }
 }
 
@@ -68,6 +70,11 @@ inline void reset_counts(sampler_state& state) {
     state.swapped.setZero(state.rungs() - 1);
     state.round_trips = 0;
     state.divergences = 0;
+    if (state.rungs() > 1) {
+        state.replicas.resize(state.walkers.size());
+        std::iota(state.replicas.data(), state.replicas.data() + state.replicas.size(), 0.0);
+        state.visits.setZero(state.walkers.size(), 1 + 2 * state.dimension());
+    }
 }
 
 inline sampler_state blank_state(const run_plan& plan, const vector& betas, Index walkers,

@@ -32,9 +32,14 @@ struct sampler_state {
     vector journey;        ///< Per row: 0, then 1 after the coldest rung, then 2 after the hottest.
     Index round_trips = 0; ///< From the coldest rung to the hottest and back.
     Index divergences = 0; ///< Of Hamiltonian paths on the coldest rung.
+    // With a ladder, a replica is what moves from row to row in a swap.
+    vector replicas; ///< Per row: the number of its replica.
+    /// Per replica: its steps on the coldest rung, then each coordinate's mean there, then each
+    /// one's sum of squares about that mean.
+    matrix visits;
 
     Index rungs() const { return betas.size(); }
-    Index walkers_per_rung() const { return walkers.size() / rungs(); }
+    Index walkers_per_rung() const { return rungs() > 0 ? walkers.size() / rungs() : 0; }
     Index dimension() const { return walkers.points.cols(); }
 
     Index sampling_steps() const { return std::max<Index>(step - plan.warmup, 0); }
@@ -51,6 +56,24 @@ struct sampler_state {
     /// The share of swaps accepted between rungs k and k + 1.
     vector swap_rates() const {
         return swapped / (counted_steps() * static_cast<double>(walkers_per_rung()));
+    }
+
+    /// The share of each coordinate's variance that lies between replicas; empty without a ladder.
+    /// Swaps carry every mode to every walker, so only this shows that no replica changes mode.
+    vector variance_between_replicas() const {
+        vector shares(visits.cols() / 2);
+        for (Index i = 0; i < shares.size(); ++i) {
+            const auto counts = visits.col(0);
+            const auto means = visits.col(1 + i);
+            const double mean = counts.dot(means) / counts.sum();
+            double between = 0;
+            for (Index replica = 0; replica < visits.rows(); ++replica) {
+                between += counts[replica] * (means[replica] - mean) * (means[replica] - mean);
+            }
+            shares[i] =
+                between > 0 ? between / (between + visits.col(1 + shares.size() + i).sum()) : 0;
+        }
+        return shares;
     }
 
 private:

@@ -30,6 +30,7 @@ public:
                 if (beta_gap * (tempered[hot] - tempered[cold]) > -random.exponential()) {
                     state.walkers.swap_rows(cold, hot);
                     std::swap(state.journey[cold], state.journey[hot]);
+                    std::swap(state.replicas[cold], state.replicas[hot]);
                     ++swaps;
                 }
             }
@@ -37,6 +38,7 @@ public:
             rates_[rung] = swaps / static_cast<double>(walkers);
         }
         count_round_trips(state);
+        record_visits(state);
         return rates_;
     }
 
@@ -47,6 +49,20 @@ private:
         state.round_trips += (coldest == 2).count();
         coldest = 1;
         hottest = (2 * hottest).min(2);
+    }
+
+    /// Welford's running mean and sum of squares.
+    static void record_visits(sampler_state& state) {
+        const Index dimension = state.dimension();
+        for (Index row = 0; row < state.walkers_per_rung(); ++row) {
+            double* const record = &state.visits(static_cast<Index>(state.replicas[row]), 0);
+            const double weight = 1 / ++record[0];
+            for (Index i = 0; i < dimension; ++i) {
+                const double gap = state.walkers.points(row, i) - record[1 + i];
+                record[1 + i] += weight * gap;
+                record[1 + dimension + i] += (1 - weight) * gap * gap;
+            }
+        }
     }
 
     std::vector<Index> pairing_;

@@ -122,7 +122,11 @@ private:
         density_error report(text(
             "the ", name, " ", what, " at step ", state_->step, ", for ",
             walker_text(row, state_->walkers_per_rung()), " at ", point_text(points.row(row)),
-            "; return -inf to reject a point, or ask for failures to be rejected and counted"));
+            points.row(row).cwiseAbs().maxCoeff() > 1e100
+                ? "; the walkers have run off toward infinity, so the density's integral, or the "
+                  "manifold's volume, is infinite; give a bounded region"
+                : "; return -inf to reject a point, or ask for failures to be rejected and "
+                  "counted"));
         report.position = points.row(row);
         report.cause = threw ? failure.thrown : nullptr;
         throw density_error(std::move(report));

@@ -7,6 +7,7 @@
 #include <jeffreys/statistics/verdict.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <concepts>
 #include <span>
 #include <string>
@@ -70,13 +71,27 @@ inline void judge_divergences(verdict& found, Index divergences, Index paths) {
         found.converged = false;
         found.reasons.push_back(
             text("divergences: ", divergences, " of ", paths,
-                 " Hamiltonian paths; raise target_acceptance, or reparameterise"));
+                 " Hamiltonian paths; raise the target acceptance, or reparameterise"));
     }
 }
 
+/// `shares` are those of each coordinate's variance that lie between a ladder's replicas.
+inline void judge_replicas(verdict& found, const vector& shares,
+                           std::span<const std::string> names) {
+    const double* most = std::max_element(shares.data(), shares.data() + shares.size());
+    if (shares.size() > 0 && *most > 0.5) {
+        found.converged = false;
+        found.reasons.push_back(text("modes that never mix: ", std::llround(100 * *most),
+                                     "% of the variance of ", names[most - shares.data()],
+                                     " comes from swaps alone; add hotter rungs, or run longer"));
+    }
+}
+
+/// Adds what only the sampler's state knows.
 template <sample_source Source>
-verdict with_divergences(verdict found, const Source& source) {
+verdict with_state(verdict found, const Source& source, std::span<const std::string> names) {
     if constexpr (requires { source.state.divergences; }) {
+        judge_replicas(found, source.state.variance_between_replicas(), names);
         judge_divergences(found, source.state.divergences,
                           source.state.sampling_steps() * source.walkers());
     }
@@ -96,7 +111,7 @@ verdict diagnose(const Source& source, std::span<const std::string> names = {},
     const point_set kept = detail::thinned(source, stride);
     convergence_judge judge(criteria);
     for (Index i = 0; i < source.dimension(); ++i) {
-        judge.add(labels[i], detail::series_of(kept.points(), i, source.walkers()));
+        judge.add_coordinate(labels[i], detail::series_of(kept.points(), i, source.walkers()));
     }
     if constexpr (chain_source<Source>) {
         const auto read = [&](Index first, Index count) {
@@ -104,7 +119,7 @@ verdict diagnose(const Source& source, std::span<const std::string> names = {},
         };
         judge.add("the log probability", detail::read_thinned(source.steps(), stride, read));
     }
-    return detail::with_divergences(judge.result(), source);
+    return detail::with_state(judge.result(), source, labels);
 }
 
 /// Each coordinate's autocorrelation time, in kept steps.

@@ -71,6 +71,14 @@ public:
         }
     }
 
+    /// The same for a quantity that must vary.
+    void add_coordinate(const std::string& name, const matrix_view& series) {
+        if (series.rows() >= min_steps && series.minCoeff() == series.maxCoeff()) {
+            stuck_.note(3, "stuck: ", name, " never changed");
+        }
+        add(name, series);
+    }
+
     verdict result() const {
         verdict out;
         for (const finding* kind : {&stuck_, &modes_, &drift_, &rhat_, &ess_, &length_}) {
