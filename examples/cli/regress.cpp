@@ -1,4 +1,5 @@
 #include "commands.hpp"
+#include "number_checks.hpp"
 #include "progress_bar.hpp"
 #include "python.hpp"
 #include "regress_folder.hpp"
@@ -17,11 +18,13 @@
 #include <algorithm>
 #include <charconv>
 #include <chrono>
+#include <cmath>
 #include <cstddef>
 #include <filesystem>
 #include <iomanip>
 #include <iostream>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -44,6 +47,7 @@ struct regress_flags {
     jf::Index optimise_above = jf::infinite_model{}.optimise_above;
     jf::regression_options options;
     jf::Index threads = 0;
+    std::optional<bool> header;
     bool overwrite = false;
     bool no_report = false;
 };
@@ -85,8 +89,10 @@ void print_regression(const nlohmann::json& summary, const regression_data& data
     list("Relevance of ", "relevance", data.input_names);
     list("Noise in ", "noise_scales", data.target_names);
     if (summary.contains("test_mse")) {
-        std::cout << "Test squared error: " << summary["test_mse"].get<double>()
-                  << "\nTest log probability: " << summary["test_log_prob"].get<double>() << '\n';
+        std::cout << "Test squared error: " << summary["test_mse"].get<double>() << '\n';
+        if (const double log_prob = summary["test_log_prob"]; !std::isnan(log_prob)) {
+            std::cout << "Test log probability: " << log_prob << '\n';
+        }
     }
     std::cout << (summary["converged"].get<bool>()
                       ? "Converged.\n"
@@ -164,7 +170,8 @@ void draw_regression(const std::filesystem::path& folder) {
 }
 
 void run_regress(const regress_flags& flags) {
-    const regression_data data = read_regression_data(flags.train, flags.test, flags.targets);
+    const regression_data data =
+        read_regression_data(flags.train, flags.test, flags.targets, flags.header);
     const auto fit = [&](const auto& model) {
         const jf::detail::folder_lock lock(flags.out);
         require_free_for_regression(flags.out, flags.overwrite);
@@ -203,6 +210,11 @@ void add_regress_command(CLI::App& app) {
         ->type_name("TEST")
         ->required();
     command.add_option("--out", flags->out, "The folder to write")->type_name("DIR")->required();
+    command.add_flag_callback(
+        "--header", [flags] { flags->header = true; },
+        "Both tables begin with names, even if those are numbers");
+    command.add_flag_callback(
+        "--no-header", [flags] { flags->header = false; }, "A first row of numbers is data");
     command.add_option("--hidden", flags->hidden, "Hidden units; inf is the Gaussian process")
         ->type_name("N|inf");
     command.add_option("--activation", flags->activation,
@@ -221,8 +233,10 @@ void add_regress_command(CLI::App& app) {
     count("--max-leaps", flags->options.move.max_leaps, "Gradients per step, at most", 1);
     command.add_option("--target-acceptance", flags->options.move.target_acceptance,
                        "Higher takes smaller, safer leaps");
-    command.add_option("--seed", flags->options.seed,
-                       "Gives the same result for any number of threads");
+    command
+        .add_option("--seed", flags->options.seed,
+                    "Gives the same result for any number of threads")
+        ->check(seed_check());
     command.add_option("--threads", flags->threads, "0 uses every core");
     command.add_flag("--overwrite", flags->overwrite,
                      "Replace an earlier regression in the folder");

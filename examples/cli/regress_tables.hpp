@@ -2,12 +2,12 @@
 
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
-#include <jeffreys/io/file.hpp>
 #include <jeffreys/io/table.hpp>
 
 #include <algorithm>
 #include <iostream>
 #include <numeric>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -36,23 +36,32 @@ inline std::vector<jeffreys::Index> match_columns(const jeffreys::table& train,
     std::vector<jf::Index> columns;
     if (distinct(train) && distinct(test)) {
         for (const std::string& name : train.names) {
-            columns.push_back(std::ranges::find(test.names, name) - test.names.begin());
+            auto found = std::ranges::find(test.names, name);
+            if (found == test.names.end()) {
+                found = std::ranges::find_if(test.names, [&](const std::string& other) {
+                    return jf::detail::same_name(name, other) &&
+                           std::ranges::count(train.names, other) == 0;
+                });
+            }
+            columns.push_back(found - test.names.begin());
         }
         const auto absent = std::ranges::find(columns, test.values.cols()) - columns.begin();
         if (absent >= inputs) {
             if (absent < train.values.cols() && test.values.cols() > inputs) {
-                std::cerr << "warning: " << path << " has no column "
-                          << jf::detail::in_quotes(train.names[absent])
-                          << ", so the predictions are not scored\n";
+                std::cerr << "warning: " << path << " has no column '" << train.names[absent]
+                          << "', so the predictions are not scored\n";
             }
             columns.resize(absent < train.values.cols() ? inputs : absent);
             return columns;
         }
         jf::detail::require(std::ranges::count(columns, test.values.cols()) == train.values.cols(),
-                            path, " has no column ", jf::detail::in_quotes(train.names[absent]),
-                            "; give it every input of the training table, under the same name");
-        std::cerr << "warning: " << path << " shares no column name with the training table, so "
-                  << "its columns are taken in order\n";
+                            path, " has no column '", train.names[absent],
+                            "'; give it every input of the training table, under the same name");
+    }
+    if ((train.has_header || test.has_header) && train.names != test.names) {
+        std::cerr << "warning: the columns of " << path
+                  << " cannot be matched by name with those of "
+                  << "the training table, so they are taken in order\n";
     }
     jf::detail::require(test.values.cols() == inputs || test.values.cols() == train.values.cols(),
                         path, " has ", test.values.cols(), " columns; give it the ", inputs,
@@ -63,16 +72,26 @@ inline std::vector<jeffreys::Index> match_columns(const jeffreys::table& train,
 }
 
 inline regression_data read_regression_data(const std::string& train_path,
-                                            const std::string& test_path, jeffreys::Index targets) {
+                                            const std::string& test_path, jeffreys::Index targets,
+                                            std::optional<bool> header) {
     namespace jf = jeffreys;
-    const jf::table train = jf::read_table(train_path);
+    const auto read = [](const std::string& path, const jf::table_options& options) {
+        jf::table found = jf::read_table(path, options);
+        for (const std::string& note : found.notes) {
+            std::cerr << path << ": " << note << '\n';
+        }
+        return found;
+    };
+    const jf::table train = read(train_path, {.numeric_header = header});
     const jf::Index inputs = train.values.cols() - targets;
     jf::detail::require(inputs > 0, train_path, " has ", train.values.cols(),
                         " columns, so --targets ", targets,
                         " leaves no input; put the inputs first and the targets last");
     jf::detail::require(train.values.rows() > 1, train_path, " has one row; give at least two");
     const jf::table test =
-        jf::read_table(test_path, {.decimal_commas = train.decimal_commas && inputs == 1});
+        read(test_path, {.decimal_commas = train.decimal_commas && inputs == 1,
+                         .numeric_header = header,
+                         .wanted = train.has_header ? train.names : std::vector<std::string>()});
     const auto columns = match_columns(train, test, inputs, test_path);
     jf::matrix ordered(test.values.rows(), std::ssize(columns));
     for (jf::Index j = 0; j < ordered.cols(); ++j) {

@@ -60,7 +60,7 @@ class Regress(ToolTest):
 
     def test_columns_are_matched_by_name_or_else_by_place(self):
         scored, expected = self.fit("plain", *MODE), self.mean
-        self.write("test.csv", self.table[60:, ::-1], "height,fixed,idle,angle")
+        self.write("test.csv", self.table[60:, ::-1], "Height,FIXED,Idle,Angle")
         self.assertEqual(self.fit("turned", *MODE)["test_mse"], scored["test_mse"])
         self.write("test.csv", self.table[60:, :3])
         self.assertNotIn("test_mse", self.fit("bare", *MODE))

@@ -32,6 +32,8 @@ TEST_CASE("tables are read as people save them") {
              "Run 7, March 2024\n\na\tb\ty\n(m)\t(s)\t(kg)\n1.5\t.87\t\u22123\n\n4\t.005\t60\n",
              "My own data\n  a    b   y\n +1.5  .87\t-3 \n  4  .005  60\n# the end\n",
              "# a b y\n1.5 .87 -3\n4 .005 60\n",
+             "a,b,y\nm,s,kg\n1.5,.87,-3\n4,.005,60\n",
+             "2024,,\na,b,y\n1.5,.87,-3\n4,.005,60\n",
              "a, b, y\n1.5, .87, -3\n4, .005, 60\n",
              ",a,b,y\n0,1.5,.87,-3\n1,4,.005,60\n",
              "\"a\" \"b\" \"y\"\n\"1\" 1.5 .87 -3\n\"2\" 4 .005 60\n",
@@ -51,6 +53,21 @@ TEST_CASE("tables are read as people save them") {
           std::vector<std::string>{"a, \"b\"", "c d"});
     CHECK(table_from("x\n1.5\n2\n").values == Eigen::Vector2d(1.5, 2));
     CHECK(table_from("x\n1,5\n2\n", {.decimal_commas = true}).values == Eigen::Vector2d(1.5, 2));
+}
+
+TEST_CASE("a header of numbers is no datum, and no datum is taken for a label") {
+    CHECK(is_sample_table(table_from("0,1,2\n1.5,.87,-3\n4,.005,60")));
+    CHECK(is_sample_table(table_from(",0,1,2\n0,1.5,.87,-3\n1,4,.005,60")));
+    CHECK(
+        is_sample_table(table_from("450,550,y\n1.5,.87,-3\n4,.005,60", {.numeric_header = true})));
+    CHECK(table_from("0,1\n1.5,2", {.numeric_header = false}).values.rows() == 2);
+    CHECK_REFUSED(table_from("0,1\n1.5,2"), "--header");
+    CHECK(is_sample_table(table_from(",b,y\n1.5,.87,-3\n4,.005,60")));
+    CHECK(table_from("Title\n,a\n1,2.5\n").notes.size() == 2);
+    CHECK(table_from("id,X,y\nann,1,\nbob,2,\n", {.wanted = {"x", "y"}}).values ==
+          Eigen::Vector2d(1, 2));
+    CHECK_REFUSED(table_from("a,b\n1,2\n####,4\n"), "row 3, column 1");
+    CHECK_REFUSED(table_from("0.5,oops\n1,2,3\n4,5,6\n"), "row 1, column 2");
 }
 
 TEST_CASE("a bad cell is named by row and column, and never skipped") {

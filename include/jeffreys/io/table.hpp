@@ -10,6 +10,8 @@
 #include <concepts>
 #include <cstddef>
 #include <filesystem>
+#include <locale>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -23,11 +25,15 @@ struct table {
     std::vector<std::string> names; ///< One per column; "column 3" where there is none.
     bool has_header = false;
     bool decimal_commas = false;
+    std::vector<std::string> notes{}; ///< On the rows and columns that were left out.
 };
 
 struct table_options {
     /// Commas never separate cells. Only a table of one column, such as 1,5, needs to be told.
     bool decimal_commas = false;
+    std::optional<bool> numeric_header{}; ///< Whether a first row of numbers holds the names.
+    /// If the header has any of these names, columns with other names, or no cells, are left out.
+    std::vector<std::string> wanted{};
 };
 
 namespace detail {
@@ -39,6 +45,53 @@ inline std::string column_name(std::string_view cell, std::size_t column) {
         name += static_cast<unsigned char>(cell[i]) < ' ' || cell[i] == '\x7f' ? ' ' : cell[i];
     }
     return name.empty() ? text("column ", column + 1) : name;
+}
+
+/// Names match in any letter case.
+inline bool same_name(std::string_view a, std::string_view b) {
+    const auto lower = [](char letter) { return std::tolower(letter, std::locale::classic()); };
+    return std::ranges::equal(a, b, {}, lower, lower);
+}
+
+inline std::string_view cell_of(const text_row& row, std::size_t column) {
+    return column < row.cells.size() ? row.cells[column] : std::string_view();
+}
+
+inline std::vector<std::size_t> chosen_columns(row_reader reader, const table_layout& layout,
+                                               const std::vector<std::string>& wanted) {
+    std::vector<std::size_t> columns(layout.width - layout.margin);
+    std::iota(columns.begin(), columns.end(), layout.margin);
+    const auto is_wanted = [&](std::size_t j) {
+        const std::string name = column_name(cell_of(layout.header, j), j);
+        return std::ranges::any_of(wanted, [&](const auto& one) { return same_name(one, name); });
+    };
+    if (layout.header.cells.empty() || std::ranges::none_of(columns, is_wanted)) {
+        return columns;
+    }
+    std::vector<bool> filled(layout.width);
+    for (text_row row; reader.next(row);) {
+        for (std::size_t j = 0; row.line >= layout.first_line && j < layout.width; ++j) {
+            filled[j] = filled[j] || !is_missing(cell_of(row, j));
+        }
+    }
+    std::erase_if(columns, [&](std::size_t j) {
+        return !filled[j] || !(is_wanted(j) || cell_of(layout.header, j).empty());
+    });
+    require(!columns.empty(), "the columns that are needed are empty; fill them in");
+    return columns;
+}
+
+inline std::vector<std::string> layout_notes(const table_layout& layout) {
+    std::vector<std::string> notes;
+    if (!layout.skipped.empty()) {
+        notes.push_back(text(layout.skipped.size(), " row(s) of titles or units, from row ",
+                             layout.skipped[0], " to row ", layout.skipped.back(),
+                             ", are left out"));
+    }
+    if (layout.margin > 0 && !layout.header.cells.empty()) {
+        notes.push_back(text(layout.margin, " leading column(s) with no name are left out"));
+    }
+    return notes;
 }
 
 /// Decides what the commas inside numbers mean: decimal marks, unless they may group thousands.
@@ -81,40 +134,42 @@ inline table parse_table(std::string_view content, const table_options& options)
     require(content.find('\0') == std::string_view::npos,
             "it is binary or UTF-16; save it as CSV in UTF-8");
     const char delimiter = find_delimiter(content, !options.decimal_commas);
-    const table_layout layout = find_layout(content, delimiter);
+    const table_layout layout = layout_finder(content, delimiter).find(options.numeric_header);
     require(layout.first_line > 0, "it has no rows of numbers; give one example a row, its cells "
                                    "separated by commas, semicolons, tabs or spaces");
     table result{.values = {}, .names = {}, .has_header = !layout.header.cells.empty()};
-    const auto cell_of = [](const text_row& row, std::size_t j) {
-        return j < row.cells.size() ? row.cells[j] : std::string_view();
-    };
-    for (std::size_t j = layout.margin; j < layout.width; ++j) {
+    result.notes = layout_notes(layout);
+    row_reader reader(content, delimiter);
+    const auto chosen = chosen_columns(reader, layout, options.wanted);
+    for (const std::size_t j : chosen) {
         result.names.push_back(column_name(cell_of(layout.header, j), j));
     }
 
     std::vector<double> values;
     number_reader number;
     comma_evidence commas;
-    row_reader reader(content, delimiter);
     for (text_row row; reader.next(row);) {
         if (row.line < layout.first_line || is_comment(row)) {
             continue;
         }
         require(row.cells.size() <= layout.width, "row ", row.line, " has ", row.cells.size(),
                 " cells, and the others have ", layout.width, "; give every row the same columns");
-        for (std::size_t j = layout.margin; j < layout.width; ++j) {
+        for (const std::size_t j : chosen) {
             const std::string_view cell = cell_of(row, j);
             const auto place = [&] {
                 const std::string_view name = cell_of(layout.header, j);
                 return text("row ", row.line, ", column ", j + 1,
-                            name.empty() ? "" : " (" + in_quotes(name) + ")");
+                            name.empty() ? "" : " ('" + column_name(name.substr(0, 200), j) + "')");
             };
             const std::optional<double> value = number(cell);
             if (!value && is_missing(cell)) {
                 refuse(place(), " is missing; fill it in, or delete the row");
             } else if (!value) {
                 refuse(place(), " is ", in_quotes(cell),
-                       ", not a finite number; write a plain number, or delete the row or column");
+                       ", not a finite number; write a plain number, or delete the row or column",
+                       row.line == layout.first_line && !result.has_header
+                           ? " (--header takes this row as names)"
+                           : "");
             } else {
                 commas.note(cell, place);
                 values.push_back(*value);
