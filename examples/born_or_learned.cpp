@@ -59,7 +59,7 @@ int main(int argc, char** argv) {
         return 2;
     }
     const bool thorough = std::string_view(argv[argc - 1]) == "--long";
-    const jf::run_plan plan{.warmup = thorough ? 100 : 20, .steps = thorough ? 400 : 20};
+    const jf::run_plan plan{.warmup = thorough ? 150 : 20, .steps = thorough ? 1500 : 20};
     const jf::network<float> trained = jf::load_model(argv[1]).decoder;
     const jf::Index inputs = trained.input_size();
     std::cout << std::setprecision(3) << "the trained layers have the weight scales";

@@ -137,7 +137,7 @@ TEST_CASE("a manifold that cannot be sampled is explained") {
     CHECK_REFUSED(check(make({3, 9, 2}, "tanh", "tanh"), cube),
                   "fewer outputs (2) than inputs (3)");
     CHECK_REFUSED(jf::network(make({3, 9, 2}, "tanh", "tanh")).volume_kernel(), "fewer outputs");
-    CHECK_REFUSED(check(make({3, 2, 9}, "tanh", "tanh"), cube), "hidden layer 0 has 2 units");
+    CHECK_REFUSED(check(make({3, 2, 9}, "tanh", "tanh"), cube), "hidden layer 1 has 2 units");
 
     auto layers = make({3, 20, 9}, "relu", "linear");
     CHECK_NOTHROW(check(layers, cube));
@@ -147,7 +147,7 @@ TEST_CASE("a manifold that cannot be sampled is explained") {
 
     layers[0].bias.setConstant(-100);
     CHECK_REFUSED(check(layers, cube),
-                  "dead ReLUs: at the first, only 0 of the 20 units of layer 0");
+                  "dead ReLUs: at the first, only 0 of the 20 units of layer 1");
     layers[0].bias.setConstant(100);
     layers[0].weight.col(2).setZero();
     CHECK_REFUSED(check(layers, cube), "never changes the output");

@@ -148,3 +148,15 @@ TEST_CASE("a function that gives up fails by NaN, and one that breaks its promis
                                                 [](const jf::vector& x, jf::vector& y) { y = x; });
     CHECK_REFUSED(resized.output(outside), "gave 1 outputs, but its decoder declares 2");
 }
+
+TEST_CASE("automatic derivatives stay finite wherever the function is") {
+    const jf::autodiff_decoder awkward(2, 4, [](const auto& x, auto& y) {
+        y[0] = pow(0 / x[0], x[1]);
+        y[1] = tanh(200 * x[0]);
+        y[2] = 1 / (1 + exp(400 * x[1]));
+        y[3] = x[0] * x[1];
+    });
+    const jf::vector point{{4, 2.5}};
+    CHECK(awkward.linearize(point).jacobian == jf::matrix{{0, 0}, {0, 0}, {0, 0}, {2.5, 4}});
+    CHECK(awkward.second_derivative(point, jf::vector::Ones(2)) == jf::vector{{0, 0, 0, 2}});
+}

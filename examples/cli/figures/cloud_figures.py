@@ -67,7 +67,8 @@ def layers(run: Run) -> Drawing:
         grid[row, 0].set_ylabel(f"{layer['name']} ({layer['size']})\nprincipal axis 2")
         if beyond:
             grid[row, -1].text(0.03, 0.03, f"{beyond:,} corners lie beyond the frame", size=7,
-                               transform=grid[row, -1].transAxes, backgroundcolor="white")
+                               transform=grid[row, -1].transAxes,
+                               bbox=dict(facecolor="white", linewidth=0, pad=1))
     key_above(grid[0, 0], ["samples", *present])
     caption = "The same samples at each layer, on that layer's own first two principal axes."
     if "corners" in present:
@@ -101,6 +102,8 @@ def depth(run: Run) -> Drawing:
         f"A point's depth is the share of {record['samples']:,} samples that lie further out in its"
         " direction. Points lie toward the boundary only if their curve is above the control's."
     )
+    if record["groups"] and record["groups"][0]["share_at_zero"] > 0.9:
+        caption += " Here nearly all of the control has depth 0, so depth cannot tell them apart."
     if has_data:
         ratios = np.array([layer["radius_ratio"] for layer in run.layers], dtype=float)
         run.used["radius_ratios"] = ratios

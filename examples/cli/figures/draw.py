@@ -6,7 +6,6 @@ Usage: draw.py FOLDER PROCESSES FORMAT...
 from __future__ import annotations
 
 import sys
-import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -44,7 +43,6 @@ FIGURES: list[tuple[Callable[[Run], Drawing | None], str]] = [
 
 def save(folder: Path, formats: list[str], index: int) -> Saved | None:
     """Draws one figure, and saves it with the arrays that it was drawn from."""
-    warnings.filterwarnings("ignore", "Glyph .* missing")  # the page shows such names in full
     run = Run(folder)
     draw, needs = FIGURES[index]
     stem = folder / "figures" / draw.__name__

@@ -76,16 +76,22 @@ def findings(run: Run) -> Iterable[str]:
     if summary.get("noise_floor_share"):
         yield notice("bad", f"{summary['noise_floor_share']:.2%} of the samples are at the noise"
                      " floor of the Jacobian, where the density is too high.")
-    if run.geometry:
-        yield tag("p", run.geometry["shape"])
-        record = run.geometry["coordinates"]
-        if record["unused"]:
-            names = [run.names[i] for i in record["unused"]]
-            yield tag(
-                "p",
-                f"{len(names)} of the {len(run.names)} coordinates are unused by the"
-                f" {record['of']}: {', '.join(names)}. Holding one fixed hardly moves the output.",
-            )
+    if summary.get("warnings"):
+        yield notice("bad", "Warnings about the model or the data:", summary["warnings"])
+    if not run.geometry:
+        return
+    record = run.geometry["coordinates"]
+    names = [run.names[i] for i in record["unused"]]
+    if names:
+        used = len(run.names) - len(names)
+        yield notice(
+            "bad",
+            f"{len(names)} of the {len(run.names)} coordinates are unused by the"
+            f" {record['of']}: {', '.join(names)}.",
+            [f"Holding one fixed hardly moves the output, so the manifold is close to a sheet of"
+             f" {used} dimension{'s' * (used != 1)}. Its further widths may come from bending."],
+        )
+    yield tag("p", ("By its widths alone: " if names else "") + run.geometry["shape"])
 
 
 def facts(run: Run) -> Iterable[tuple[str, Any]]:

@@ -6,7 +6,6 @@ Usage: regression_report.py FOLDER
 from __future__ import annotations
 
 import sys
-import warnings
 from base64 import b64encode
 from collections.abc import Iterable
 from html import escape
@@ -62,7 +61,6 @@ def parts(run: Regression) -> Iterable[str]:
 
 
 def main(folder: Path) -> None:
-    warnings.filterwarnings("ignore", "Glyph .* missing")  # the page shows such names in full
     (folder / "figures").mkdir(exist_ok=True)
     unfinished = folder / "report.html.partial"
     unfinished.write_text("\n".join(parts(Regression(folder))), encoding="utf-8")

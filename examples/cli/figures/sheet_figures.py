@@ -33,8 +33,9 @@ def show(axes: Axes, image: Array, name: str, **colouring: object) -> None:
 
 def curves(axes: Axes, rows: Array, dashes: str | None = None, width: float = 0.9) -> None:
     for i, row in enumerate(rows):
+        marker = "x" if dashes and i >= 7 else "." if len(row) < 4 else ""
         axes.plot(row, dashes or DASHES[i // 7], color=COLOURS[i % 7], linewidth=width,
-                  marker="." if len(row) < 4 else "")
+                  marker=marker, markevery=max(len(row) // 12, 1))
 
 
 def sheet(run: Run) -> Drawing:

@@ -8,6 +8,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
@@ -61,8 +62,12 @@ def panels(rows: int, columns: int, height: float, width: float = 8, **sharing: 
 
 
 def label(name: str) -> str:
-    """A user's name, cut to fit an axis."""
-    shown = "".join(letter if letter.isprintable() else "?" for letter in name)
+    """A user's name, cut to fit an axis. A letter that the font lacks is shown by its code."""
+    font = get_font(findfont(FontProperties()))
+    shown = "".join(
+        letter if letter.isprintable() and font.get_char_index(ord(letter)) else f"[{ord(letter):X}]"
+        for letter in name
+    )
     return shown if len(shown) <= 20 else shown[:19] + "\N{HORIZONTAL ELLIPSIS}"
 
 

@@ -31,7 +31,7 @@ template <std::floating_point Scalar>
             const Index live = (values.array() > 0).count();
             require(live >= map.input_size(), "the volume is zero at all ", points.rows(),
                     " starting points, because of dead ReLUs: at the first, only ", live,
-                    " of the ", values.size(), " units of layer ", k,
+                    " of the ", values.size(), " units of layer ", k + 1,
                     " are active, and the code has ", map.input_size(),
                     " dimensions; start from encoded data, or train with leaky ReLUs or a smaller "
                     "code");
@@ -55,7 +55,7 @@ void check_volume(const network<Scalar>& map, const Region& area, const matrix_v
     for (Index k = 0; k < map.layer_count(); ++k) {
         const Index units = map.layers()[k].weight.rows();
         detail::require(
-            units >= dimension, "hidden layer ", k, " has ", units,
+            units >= dimension, "hidden layer ", k + 1, " has ", units,
             " units, narrower than the code's ", dimension,
             " dimensions, so the volume is zero everywhere; take that layer as the code, and "
             "only the layers after it as the decoder");

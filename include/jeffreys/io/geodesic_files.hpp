@@ -76,7 +76,8 @@ geodesic_fan write_geodesics(const std::filesystem::path& folder, const Decoder&
                              .transpose();
     }
     const detail::described_arrays out(folder / "geometry", "geodesics");
-    out.put("geodesic_fan", detail::project_codes(output, widths, codes, 2),
+    out.put("geodesic_fan",
+            detail::project_codes(output, detail::with_two_axes(output, samples, widths), codes, 2),
             {std::ssize(drawn), points_per_ray, 2});
     out.put_list("geodesic_fan_widths", fan.widths());
     out.put_list("geodesic_widths", pairs.widths());

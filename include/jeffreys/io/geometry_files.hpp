@@ -132,6 +132,7 @@ void write_geometry(const std::filesystem::path& folder, const Decoder& map, con
     tick();
 
     const point_set thinned(detail::thin_samples(samples, 5 * cloud));
+    const manifold_widths drawn = detail::with_two_axes(output, samples, widths);
     const matrix few = some_rows(thinned.points(), 500);
     const auto encode = [&](const matrix& outputs) {
         if (options.encoder && outputs.rows() > 0) {
@@ -161,7 +162,7 @@ void write_geometry(const std::filesystem::path& folder, const Decoder& map, con
     const detail::shown_codes shown{
         some_rows(thinned.points(), cloud), some_rows(codes, cloud),
         bounded || layered_decoder<Decoder> ? corners(bounds) : matrix(), encode(images)};
-    if (!bounded && layered_decoder<Decoder>) {
+    if (area.log_volume() == infinity && layered_decoder<Decoder>) {
         layers.front() = {"sigmoid of the code", [](const matrix_view& x) {
                               return matrix(0.5 + 0.5 * (x.array() / 2).tanh());
                           }};
@@ -177,18 +178,21 @@ void write_geometry(const std::filesystem::path& folder, const Decoder& map, con
     for (const layer_view& layer : layers) {
         tick();
         const auto own =
-            &layer == &output ? widths : find_principal_axes(thinned, layer.map, {}, runner);
+            &layer == &output
+                ? drawn
+                : find_principal_axes(thinned, layer.map,
+                                      {.count = std::max<Index>(map.input_size(), 2)}, runner);
         described["layers"].push_back(
             detail::write_layer(out, &layer - layers.data(), layer, own, shown, codes));
     }
     tick();
-    detail::write_examples(out, output, widths, has_data ? data_codes : shown.data, options.data);
+    detail::write_examples(out, output, drawn, has_data ? data_codes : shown.data, options.data);
     out.put("snapshots", output.map(detail::walker_snapshots(samples)));
     out.put("eigen_images", images);
     out.put("eigen_image_reconstructions",
             detail::rows_or_nan(output.map, shown.eigen_images, map.output_size()));
     out.put("other", options.other_outputs.rows() > 0
-                         ? detail::leading_columns(widths.project(options.other_outputs), 2)
+                         ? detail::leading_columns(drawn.project(options.other_outputs), 2)
                          : matrix(0, 2));
     out.put("spectrum",
             detail::column_quantiles(detail::finite_rows(metric_spectra(map, thinned, 500, runner)),

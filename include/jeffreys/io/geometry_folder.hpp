@@ -3,6 +3,7 @@
 // What the writers of a run's geometry/ folder share. docs/report.md lists its files.
 
 #include <jeffreys/core/error.hpp>
+#include <jeffreys/core/point_set.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/geometry/layers.hpp>
 #include <jeffreys/geometry/widths.hpp>
@@ -84,6 +85,15 @@ inline matrix project_codes(const layer_view& layer, const manifold_widths& widt
         positions.middleRows(first, count) = leading_columns(widths.project(values), axes);
     }
     return positions;
+}
+
+/// A curve has one width, but its picture needs the plane in which it bends.
+template <sample_source Source>
+manifold_widths with_two_axes(const layer_view& layer, const Source& samples,
+                              const manifold_widths& widths) {
+    return widths.axes.rows() > 1 ? widths
+                                  : find_principal_axes(point_set(thin_samples(samples, 50'000)),
+                                                        layer.map, {.count = 2});
 }
 
 inline matrix some_rows(const matrix& rows, Index limit) {

@@ -61,6 +61,20 @@ public:
                 at.jacobian(i, j) = unless_failed(y[i][0], y[i][1]);
             }
         }
+        if (!at.jacobian.allFinite()) {
+            at.output = this->output(point);
+            for (Index j = 0; j < point.size(); ++j) {
+                const vector step = this->step_along(vector::Unit(point.size(), j),
+                                                     std::cbrt(jacobian_accuracy())) *
+                                    vector::Unit(point.size(), j);
+                vector slopes = at.jacobian.col(j);
+                fill_gaps(slopes, at.output, [&]() -> vector {
+                    return (this->output(point + step) - this->output(point - step)) /
+                           (2 * step[j]);
+                });
+                at.jacobian.col(j) = slopes;
+            }
+        }
         return at;
     }
 
@@ -92,6 +106,16 @@ private:
         return std::isfinite(value) ? derivative : detail::not_a_number;
     }
 
+    /// A derivative can be 0 * inf or inf / inf where the value is finite, as in pow at 0 or a
+    /// saturated tanh. Only such entries are taken from `differences()`.
+    template <std::invocable Differences>
+    static void fill_gaps(vector& derivatives, const vector& outputs,
+                          const Differences& differences) {
+        if (!derivatives.allFinite() && outputs.allFinite()) {
+            derivatives = derivatives.array().isFinite().select(derivatives, differences());
+        }
+    }
+
     /// The derivative of output(point + s u + t v) by s and t, at 0.
     vector mixed_derivative(const vector_view& point, const vector_view& u,
                             const vector_view& v) const {
@@ -107,6 +131,17 @@ private:
         vector result(y.size());
         for (Index i = 0; i < y.size(); ++i) {
             result[i] = unless_failed(y[i][0][0], y[i][1][1]);
+        }
+        if (!result.allFinite()) {
+            fill_gaps(result, this->output(point), [&]() -> vector {
+                const double share = std::pow(jacobian_accuracy(), 0.25);
+                const double a = this->step_along(u, share);
+                const double b = this->step_along(v, share);
+                const auto across = [&](const vector& from) -> vector {
+                    return this->output(from + b * v) - this->output(from - b * v);
+                };
+                return (across(point + a * u) - across(point - a * u)) / (4 * a * b);
+            });
         }
         return result;
     }
