@@ -52,7 +52,7 @@ TEST_CASE("priors that cannot be drawn, or have no Gaussian limit, are refused")
                   "no kernel for gelu");
 }
 
-TEST_CASE("wide networks have the kernel's covariance") {
+TEST_CASE("wide networks have the kernel's covariance" * doctest::test_suite("slow")) {
     for (const char* name : {"tanh", "sigmoid", "relu"}) {
         CAPTURE(name);
         const jf::activation unit = jf::parse_activation(name);
@@ -105,7 +105,8 @@ TEST_CASE("near the origin the correlation is 1 - c |dx|^2") {
     }
 }
 
-TEST_CASE("t weights of 0.6 degrees of freedom give the stable law, and a unit that stays large") {
+TEST_CASE("t weights of 0.6 degrees of freedom give the stable law, and a unit that stays large" *
+          doctest::test_suite("slow")) {
     constexpr double alpha = 0.6;
     const jf::vector point = jf::vector::Constant(3, 0.4);
     struct draws {

@@ -60,7 +60,8 @@ TEST_CASE("geodesics end at the region's edge, and give a flat shape its widths"
         "degenerate");
 }
 
-TEST_CASE("the sloppiest direction of a sum of exponentials leads to a reduced model") {
+TEST_CASE("the sloppiest direction of a sum of exponentials leads to a reduced model" *
+          doctest::test_suite("slow")) {
     const jf::autodiff_decoder decay(3, 8, testing::exponentials);
     const auto fan =
         jf::fan_along_eigenparameters(decay, jf::unbounded(3), jf::vector{{-1.5, 0.0, 2.5}});

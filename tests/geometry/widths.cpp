@@ -34,7 +34,8 @@ jf::point_set sticky_normals(jf::Index steps, jf::Index walkers, jf::Index dimen
 
 } // namespace
 
-TEST_CASE("widths agree with the full covariance, on a slowly falling spectrum") {
+TEST_CASE("widths agree with the full covariance, on a slowly falling spectrum" *
+          doctest::test_suite("slow")) {
     const auto map = ribbon(90, 101, 1.02);
     const auto samples = sticky_normals(700, 7, 90, 0.5, 2);
     const auto found = jf::principal_widths(map, samples, {.count = 5});
@@ -51,7 +52,8 @@ TEST_CASE("widths agree with the full covariance, on a slowly falling spectrum")
     CHECK(found.radius == doctest::Approx(std::sqrt(exact.eigenvalues().sum() * 4899 / 4900)));
 }
 
-TEST_CASE("widths twelve orders of magnitude apart are all found, among 12,288 outputs") {
+TEST_CASE("widths twelve orders of magnitude apart are all found, among 12,288 outputs" *
+          doctest::test_suite("slow")) {
     const auto found =
         jf::principal_widths(ribbon(5, 12'288, 1000), sticky_normals(150, 4, 5, 0, 3));
     for (jf::Index i = 0; i < 5; ++i) {
@@ -61,7 +63,8 @@ TEST_CASE("widths twelve orders of magnitude apart are all found, among 12,288 o
     CHECK(testing::sigmas(found.ratio.value_or(jf::estimate{}), 1000) < testing::allowed_sigmas);
 }
 
-TEST_CASE("the error bars of widths and their ratio match the scatter of correlated chains") {
+TEST_CASE("the error bars of widths and their ratio match the scatter of correlated chains" *
+          doctest::test_suite("slow")) {
     constexpr int runs = 100;
     // A long chain of few walkers, and one of many that is far shorter than its memory.
     jf::Index steps = 3000;

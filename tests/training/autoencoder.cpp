@@ -43,7 +43,8 @@ jf::autoencoder train_on_bumps(const jf::autoencoder_options& options, jf::Index
 
 } // namespace
 
-TEST_CASE("an autoencoder learns a curve in every way that it can be trained") {
+TEST_CASE("an autoencoder learns a curve in every way that it can be trained" *
+          doctest::test_suite("slow")) {
     auto options = bump_options();
     SUBCASE("denoising, with Adam") {}
     SUBCASE("with SGD") {
@@ -66,7 +67,7 @@ TEST_CASE("an autoencoder learns a curve in every way that it can be trained") {
     CHECK(trained.validation_error < variance / 20); // two principal axes leave a third
 }
 
-TEST_CASE("L2 shrinks the weights, and L1 sends many to zero") {
+TEST_CASE("L2 shrinks the weights, and L1 sends many to zero" * doctest::test_suite("slow")) {
     const auto weights = [](double l1, double l2) {
         auto options = bump_options();
         options.fine_tuning.l1 = l1;
