@@ -53,6 +53,10 @@ inline std::string chain_verdict(const manifold& run) {
            fixed(run.summary.at("min_ess"), 0);
 }
 
+inline std::string judged(finding found, const manifold& run) {
+    return to_string(found) + (run.summary.at("converged") ? "" : ", tentatively");
+}
+
 class claims_page {
 public:
     explicit claims_page(const std::filesystem::path& folder) : folder_(folder) {
@@ -74,7 +78,7 @@ private:
 
     void claim(const std::string& words, const std::string& published, const std::string& ours,
                const manifold& run, finding found) {
-        put_row(out_, {words, published, ours, chain_verdict(run), to_string(found)});
+        put_row(out_, {words, published, ours, chain_verdict(run), judged(found, run)});
     }
 
     void networks() {
@@ -205,12 +209,13 @@ private:
         const jf::estimate ratio = radius_ratio(flat, run.on_first_two_axes(reduced.samples), flat);
         const finding elsewhere_too =
             whole.found() == finding::yes ? finding::in_kind : finding::yes;
-        put_row(out_, {std::string("the 3-dimensional manifold lies on the boundary") +
-                           (only_in_two_axes ? ", in two axes only" : ""),
-                       "by eye", whole.text() + "; radius ratio in two axes " + with_error(ratio),
-                       chain_verdict(run) + "; its own " + chain_verdict(reduced),
-                       to_string(only_in_two_axes ? std::min(below(ratio, 1), elsewhere_too)
-                                                  : whole.found())});
+        put_row(out_,
+                {std::string("the 3-dimensional manifold lies on the boundary") +
+                     (only_in_two_axes ? ", in two axes only" : ""),
+                 "by eye", whole.text() + "; radius ratio in two axes " + with_error(ratio),
+                 chain_verdict(run) + "; its own " + chain_verdict(reduced),
+                 judged(only_in_two_axes ? std::min(below(ratio, 1), elsewhere_too) : whole.found(),
+                        run)});
     }
 
     /// How far out the paper's sampler has come, by the mean of log10 |theta| over its walkers.
@@ -223,15 +228,20 @@ private:
         };
         const jf::estimate last = radius(run.codes, 9, 1);
         const jf::estimate truth = radius(settled.codes, 0, 10);
+        const jf::estimate halfway = radius(run.codes, 4, 1);
+        const jf::estimate rise{last.value - halfway.value, std::hypot(last.error, halfway.error)};
         const bool arrived =
             agrees({last.value, std::hypot(last.error, truth.error)}, truth.value, 0);
-        claim("the paper's sampler has settled, here after " + fixed(run.summary.at("steps"), 0) +
-                  " steps",
-              "assumed after 50000",
-              "mean log10 radius of the code " + with_error(radius(run.codes, 4, 1)) +
-                  " halfway and " + with_error(last) + " at the end, against " + with_error(truth) +
-                  "; width ratio " + with_error(estimate_in(run.summary, "width_ratio")),
-              run, arrived && run.summary.at("converged") ? finding::yes : finding::no);
+        put_row(out_, {"the paper's sampler has settled, here after " +
+                           fixed(run.summary.at("steps"), 0) + " steps",
+                       "assumed after 50000",
+                       "mean log10 radius of the code " + with_error(halfway) + " halfway and " +
+                           with_error(last) + " at the end, against " + with_error(truth) +
+                           "; width ratio " + with_error(estimate_in(run.summary, "width_ratio")),
+                       chain_verdict(run),
+                       above(rise, 0) == finding::yes           ? "**still drifting**"
+                       : arrived && run.summary.at("converged") ? "yes"
+                                                                : "**not yet**"});
     }
 
     void variants() {
