@@ -230,7 +230,8 @@ void add_regress_command(CLI::App& app) {
     count("--warmup", flags->options.warmup, "Steps that tune the sampler", 0);
     count("--steps", flags->options.steps, "Steps after warm-up, at least", 1);
     count("--max-steps", flags->options.max_steps, "Go on to this many while unconverged", 0);
-    count("--max-leaps", flags->options.move.max_leaps, "Gradients per step, at most", 1);
+    count("--max-leaps", flags->options.move.max_leaps,
+          "Gradients per step, at most; 0: 256, or 16 for the infinite model", 0);
     command.add_option("--target-acceptance", flags->options.move.target_acceptance,
                        "Higher takes smaller, safer leaps");
     command

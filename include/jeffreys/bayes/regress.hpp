@@ -32,7 +32,8 @@ struct regression_options {
     bool standardise = true; ///< The priors then apply to columns of mean 0 and sd 1.
     matrix watched{};        ///< Inputs at which to judge predictions, beside the examples' own.
     convergence_criteria criteria{};
-    hamiltonian_options move{.target_acceptance = 0.75, .max_leaps = 256, .dense_metric_up_to = 16};
+    /// `max_leaps` 0 leaves the limit to the model: 256 if it is finite, 16 if not.
+    hamiltonian_options move{.target_acceptance = 0.75, .max_leaps = 0, .dense_metric_up_to = 16};
 };
 
 namespace detail {
@@ -44,6 +45,9 @@ std::pair<std::vector<Sample>, regression_record>
 sample_until_converged(const std::shared_ptr<const typename Sample::posterior>& density,
                        matrix start, const matrix& judged, regression_options options,
                        const Executor& runner, Progress& progress) {
+    if (options.move.max_leaps == 0) { // a few scales need no long paths, even from a far start
+        options.move.max_leaps = std::same_as<Sample, posterior_sample<infinite_model>> ? 16 : 256;
+    }
     Index earlier_steps = 0;
     Index earlier_evaluations = 0;
     const auto report = [&](const sampler_state& now) {
