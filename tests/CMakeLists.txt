@@ -64,7 +64,7 @@ endif()
 
 execute_process(COMMAND ${PROJECT_SOURCE_DIR}/cmake/find_python numpy matplotlib emcee h5py
                 OUTPUT_VARIABLE python OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-list(APPEND jeffreys_test_environment CXX=${CMAKE_CXX_COMPILER} JEFFREYS_BUILD=${PROJECT_BINARY_DIR})
+list(APPEND jeffreys_test_environment JEFFREYS_BUILD=${PROJECT_BINARY_DIR})
 file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/test_*.py project/test_*.py)
 
 if(TARGET jeffreys::mpi)
@@ -81,4 +81,7 @@ foreach(script IN LISTS scripts)
   get_filename_component(file ${script} NAME)
   jeffreys_add_test(${name} ${python} -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/${folder}
                     -p ${file})
+  if(name MATCHES "project|shared") # the longest start first
+    set_tests_properties(${name} PROPERTIES COST 100)
+  endif()
 endforeach()

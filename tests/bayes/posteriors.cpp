@@ -123,7 +123,8 @@ TEST_CASE("both posteriors have the gradient of their value") {
     }
 }
 
-TEST_CASE("with fixed scales, the infinite model predicts as its Gaussian process does") {
+TEST_CASE("with fixed scales, the infinite model predicts as its Gaussian process does" *
+          doctest::test_suite("slow")) {
     jf::random_stream random(2);
     const jf::matrix inputs = random.normals(9, 4);
     const jf::matrix targets = random.normals(9, 1);

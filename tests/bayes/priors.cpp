@@ -79,7 +79,7 @@ TEST_CASE("wide networks have the kernel's covariance" * doctest::test_suite("sl
     }
 }
 
-TEST_CASE("near the origin the correlation is 1 - c |dx|^2") {
+TEST_CASE("near the origin the correlation is 1 - c |dx|^2" * doctest::test_suite("slow")) {
     const double variance = gaussian_mean(0.7, [](double z) { return std::pow(std::tanh(z), 2); });
     const double c = 1.5 * 1.5 *
                      gaussian_mean(0.7, [](double z) { return std::pow(std::cosh(z), -4); }) /

@@ -15,6 +15,7 @@ REPOSITORY = Path(__file__).resolve().parents[2]
 SHARED = REPOSITORY.parent / "shared"
 ONES = REPOSITORY / "examples" / "data" / "ones.safetensors"
 TOOL = os.path.abspath(os.environ["JEFFREYS"])
+FULL_LENGTH = bool(os.environ.get("JEFFREYS_FULL_LENGTH"))  # for the runs that then take minutes
 
 DTYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "I64": "<i8", "BF16": "<u2"}
 

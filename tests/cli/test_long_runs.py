@@ -118,7 +118,8 @@ class LongRuns(ToolTest):
         self.tool(*self.job, "--out", "run", "--steps", 20)
         self.tool(*self.job[:-1], "--out", "run", "--steps", 5, "--overwrite")
         self.assertEqual([path.name for path in figures.iterdir()], ["mine.png"])
-        self.refused(["export", "run", "--emcee", "run/summary.json", "--overwrite"], "two purposes")
+        self.refused(["export", "run", "--emcee", "run/summary.json", "--overwrite"],
+                     "two purposes")
 
     def test_emcee_opens_and_continues_an_export(self):
         self.tool(*self.job, "--out", "run", "--steps", 60, "--thin", 2)

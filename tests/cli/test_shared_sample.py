@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from support import SHARED, ToolTest
+from support import FULL_LENGTH, SHARED, ToolTest
 
 
 class ReferenceModels(ToolTest):
@@ -30,6 +30,7 @@ class ReferenceModels(ToolTest):
 
     def test_stretching_unbounded_digits_is_seen_to_drift(self):
         summary = self.sample("digits", "--unbounded", "--move", "stretch", "--walkers", 60,
-                              "--warmup", 0, "--steps", 2000)
+                              "--warmup", 0, "--steps", 2000 if FULL_LENGTH else 200)
+        print(summary["reasons"])
         self.assertFalse(summary["converged"])
         self.assertTrue(any(r.startswith("drift") for r in summary["reasons"]), summary["reasons"])

@@ -124,7 +124,8 @@ TEST_CASE("the density's gradient adds the region's to the log volume's") {
     CHECK(std::abs(gradient.dot(step) - (curved(point + step) - curved(point - step)) / 2) < 1e-11);
 }
 
-TEST_CASE("samples are uniform on a patch of a sphere, whatever its coordinates") {
+TEST_CASE("samples are uniform on a patch of a sphere, whatever its coordinates" *
+          doctest::test_suite("slow")) {
     constexpr double angle = 1.2; // of the cap around the pole
     const double mean_height =
         2 * std::pow(std::sin(angle), 3) / (3 * (angle - std::sin(angle) * std::cos(angle)));

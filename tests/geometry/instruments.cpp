@@ -33,7 +33,8 @@ jf::dense_layer<float> layer_of(const jf::matrix& weight, const char* activation
 
 } // namespace
 
-TEST_CASE("depth in a uniform ball is the share of the cap beyond the point") {
+TEST_CASE("depth in a uniform ball is the share of the cap beyond the point" *
+          doctest::test_suite("slow")) {
     constexpr jf::Index count = 40'000;
     const auto map = stretching(jf::vector::Ones(5));
     const auto samples = uniform_ball(5, count, 1);

@@ -26,7 +26,8 @@ jf::point_set sheet_samples() { return jf::point_set(jf::draw_start(sheet_region
 
 } // namespace
 
-TEST_CASE("slices find the thin direction of a bent sheet, which its principal widths hide") {
+TEST_CASE("slices find the thin direction of a bent sheet, which its principal widths hide" *
+          doctest::test_suite("slow")) {
     CHECK(jf::principal_widths(bent_sheet(), sheet_samples()).ranges.minCoeff() > 0.9);
 
     // A slab this thin holds too few of the samples to start from.

@@ -1,6 +1,5 @@
 """Every header compiles alone, all of them link twice, and misuse gets a readable error."""
 
-import os
 import shutil
 import subprocess
 import tempfile
@@ -9,7 +8,8 @@ from pathlib import Path
 
 from sources import HEADERS, REPOSITORY, reachable, search_flags
 
-CLANG = shutil.which("clang++-19") or "clang++"
+CLANG = shutil.which("clang++-22") or "clang++"  # 19 crashes on a chain of precompiled headers
+GCC = "g++"
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"]
 
 
@@ -26,7 +26,7 @@ class Headers(unittest.TestCase):
     def test_every_header_compiles_alone(self):
         # Each is precompiled on top of the largest header that it includes anyway, so none sees
         # more than it asks for, and Eigen is parsed only a few times.
-        flags = [*search_flags(), *WARNINGS, "-fpch-instantiate-templates"]
+        flags = [*search_flags(), *WARNINGS, "-fno-pch-instantiate-templates"]
         built = {}
         for header in sorted(HEADERS, key=lambda name: len(reachable(name))):
             base = max((name for name in sorted(reachable(header))
@@ -42,14 +42,14 @@ class Headers(unittest.TestCase):
         everything = "".join(f"#include <{header}>\n" for header in HEADERS)
         (self.folder / "all.cpp").write_text(everything)
         (self.folder / "main.cpp").write_text("int main() {}\n")
-        self.succeed(os.environ["CXX"], *search_flags(), *WARNINGS, "-c", "all.cpp")
-        self.succeed(os.environ["CXX"], "main.cpp", "all.o", "all.o")
+        self.succeed(GCC, *search_flags(), *WARNINGS, "-c", "all.cpp")
+        self.succeed(GCC, "main.cpp", "all.o", "all.o")
 
     def test_misuse_fails_to_compile_with_a_readable_message(self):
         source = REPOSITORY / "tests/project/misuse.cpp"
         expected = [line.split("// error: ")[1] for line in source.read_text().splitlines()
                     if "// error: " in line]
-        done = subprocess.run([os.environ["CXX"], *search_flags(), "-fsyntax-only", source],
+        done = subprocess.run([GCC, *search_flags(), "-fsyntax-only", source],
                               capture_output=True, text=True)
         self.assertNotEqual(done.returncode, 0)
         errors = [line for line in done.stderr.splitlines() if "static assertion failed" in line]

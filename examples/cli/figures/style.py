@@ -65,7 +65,8 @@ def label(name: str) -> str:
     """A user's name, cut to fit an axis. A letter that the font lacks is shown by its code."""
     font = get_font(findfont(FontProperties()))
     shown = "".join(
-        letter if letter.isprintable() and font.get_char_index(ord(letter)) else f"[{ord(letter):X}]"
+        letter if letter.isprintable() and font.get_char_index(ord(letter))
+        else f"[{ord(letter):X}]"
         for letter in name
     )
     return shown if len(shown) <= 20 else shown[:19] + "\N{HORIZONTAL ELLIPSIS}"
