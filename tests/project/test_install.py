@@ -11,6 +11,7 @@ from pathlib import Path
 from sources import REPOSITORY
 
 BUILD = Path(os.environ["JEFFREYS_BUILD"])
+CLANG = "-DCMAKE_CXX_COMPILER=clang++-19"
 
 
 class Install(unittest.TestCase):
@@ -56,9 +57,9 @@ class Install(unittest.TestCase):
         self.consume(f"-DCMAKE_PREFIX_PATH={prefix}", wanted="openmp")
 
     def test_add_subdirectory(self):
-        self.consume(f"-DSOURCE_FOLDER={REPOSITORY}", wanted="openmp")
+        self.consume(f"-DSOURCE_FOLDER={REPOSITORY}", CLANG, wanted="openmp")
 
     @unittest.skipUnless((REPOSITORY / ".git").exists(), "the source is not a git checkout")
     def test_fetch_content(self):
         commit = self.output("git", "-C", REPOSITORY, "rev-parse", "HEAD").strip()
-        self.consume(f"-DGIT_URL={REPOSITORY.as_uri()}", f"-DGIT_TAG={commit}")
+        self.consume(f"-DGIT_URL={REPOSITORY.as_uri()}", f"-DGIT_TAG={commit}", CLANG)
