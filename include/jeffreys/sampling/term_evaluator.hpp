@@ -166,9 +166,8 @@ public:
             worker.reserve(points);
             worker.failure = {};
         }
-        // A batch density is fastest on one long slice. Single points may differ in cost, so they
-        // go out in smaller shares.
-        const Index shares = batch_density<Density> || runner.workers() == 1 ? 1 : 4;
+        // Points differ in cost and cores in speed, so each worker takes several slices.
+        const Index shares = runner.workers() == 1 ? 1 : 4;
         const Index count = std::ssize(rows);
         const Index slices = std::min(count, shares * runner.workers());
         runner.run(slices, [&](Index slice, Index worker) {
