@@ -4,6 +4,7 @@ Usage: numpyro_ones.py BENCHMARK_PROGRAM
 
 Each is timed as a whole process on every core, with a short warm-up, and NumPyro has a chain
 on each core. ArviZ's bulk effective sample size, least over the coordinates, judges both.
+They take turns, and each keeps its best of three rounds.
 """
 
 import json
@@ -45,15 +46,14 @@ def run_nuts(out: str) -> None:
     np.save(out, mcmc.get_samples(group_by_chain=True)["theta"])
     print(time.time(), flush=True)
 
-    # The same run twice more, at two lengths: the difference is free of compilation and warm-up.
-    seconds = []
-    for draws in (DRAWS // 100, DRAWS + DRAWS // 100):
-        mcmc.num_samples = draws
-        began = time.perf_counter()
-        mcmc.run(jax.random.PRNGKey(1))
-        jax.block_until_ready(mcmc.get_samples())
-        seconds.append(time.perf_counter() - began)
-    print(seconds[1] - seconds[0])
+    # As many draws again, by a loop that is compiled before it is timed.
+    def go_on(state: object) -> object:
+        return jax.lax.fori_loop(0, DRAWS, lambda _, now: kernel.sample(now, (), {}), state)
+
+    compiled = jax.pmap(go_on).lower(mcmc.last_state).compile()
+    began = time.perf_counter()
+    jax.block_until_ready(compiled(mcmc.last_state))
+    print(time.perf_counter() - began)
 
 
 def least_ess(path: Path, chain_axis: int) -> float:
@@ -63,6 +63,22 @@ def least_ess(path: Path, chain_axis: int) -> float:
     return min(float(arviz.ess(chains[:, :, i])) for i in range(chains.shape[2]))
 
 
+def time_jeffreys(tool: Path, folder: Path) -> tuple[float, float]:
+    """Seconds of the whole process, and of warm-up and sampling."""
+    began = time.time()
+    subprocess.run([tool, "sample", MODEL, "--out", folder / "run", "--overwrite"],
+                   check=True, capture_output=True)
+    return time.time() - began, json.loads((folder / "run/summary.json").read_text())["seconds"]
+
+
+def time_nuts(folder: Path) -> tuple[float, float]:
+    """Seconds of the whole process, and of sampling alone."""
+    began = time.time()
+    child = [sys.executable, __file__, "--nuts", str(folder / "nuts.npy")]
+    ended, sampling = map(float, subprocess.check_output(child).split())
+    return ended - began, sampling
+
+
 def main() -> None:
     if not MODEL.exists():
         print(f"skipped: {MODEL} is not there")
@@ -70,18 +86,10 @@ def main() -> None:
     tool = Path(sys.argv[1]).with_name("jeffreys")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        began = time.time()
-        subprocess.check_output([tool, "sample", MODEL, "--out", folder / "run"])
-        our_whole = time.time() - began
-        summary = json.loads((folder / "run/summary.json").read_text())
-        our_sampling = summary["seconds"]
-
-        began = time.time()
-        child = [sys.executable, __file__, "--nuts", str(folder / "nuts.npy")]
-        ended, their_sampling = map(float, subprocess.check_output(child).split())
-        their_whole = ended - began
+        rounds = [(*time_jeffreys(tool, folder), *time_nuts(folder)) for _ in range(3)]
         ours = least_ess(folder / "run/chain.npy", 1)
         theirs = least_ess(folder / "nuts.npy", 0)
+    our_whole, our_sampling, their_whole, their_sampling = np.min(rounds, axis=0)
 
     print("          least ESS  seconds  ESS/s, whole process  ESS/s, after compilation")
     for who, ess, whole, sampling in (
