@@ -59,6 +59,7 @@ class OutsideData(ToolTest):
     def test_t_noise_copes_with_outliers(self):
         # Under Gaussian noise each outlier that a unit bends to is a mode, and walkers mix slowly.
         limit = [] if FULL_LENGTH else ["--max-steps", 0]
-        gaussian = self.fit(*self.split("odata"), *limit, must_converge=False)
+        gaussian = self.fit(*self.split("odata"), "--noise", "gaussian", *limit,
+                            must_converge=False)
         t = self.fit(*self.split("odata"), "--noise", "t")
         self.assertGreater(t["test_log_prob"], gaussian["test_log_prob"] + 0.5)

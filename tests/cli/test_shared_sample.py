@@ -31,6 +31,5 @@ class ReferenceModels(ToolTest):
     def test_stretching_unbounded_digits_is_seen_to_drift(self):
         summary = self.sample("digits", "--unbounded", "--move", "stretch", "--walkers", 60,
                               "--warmup", 0, "--steps", 2000 if FULL_LENGTH else 200)
-        print(summary["reasons"])
         self.assertFalse(summary["converged"])
         self.assertTrue(any(r.startswith("drift") for r in summary["reasons"]), summary["reasons"])

@@ -26,7 +26,7 @@ class Headers(unittest.TestCase):
     def test_every_header_compiles_alone(self):
         # Each is precompiled on top of the largest header that it includes anyway, so none sees
         # more than it asks for, and Eigen is parsed only a few times.
-        flags = [*search_flags(), *WARNINGS, "-fno-pch-instantiate-templates"]
+        flags = [*search_flags(), *WARNINGS, "-fpch-instantiate-templates"]
         built = {}
         for header in sorted(HEADERS, key=lambda name: len(reachable(name))):
             base = max((name for name in sorted(reachable(header))
