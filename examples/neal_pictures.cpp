@@ -92,7 +92,7 @@ int main(int argc, char** argv) {
 
     jf::regression_options options;
     if (!thorough) {
-        options = {.warmup = 40, .steps = 10, .max_steps = 0, .move = {.max_leaps = 24}};
+        options = {.warmup = 40, .steps = 10, .max_steps = 0, .max_leaps = 24};
     }
     std::cout << std::boolalpha;
     write_posterior(grid, 10, options);

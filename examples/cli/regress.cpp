@@ -198,7 +198,7 @@ void add_regress_command(CLI::App& app) {
     const auto flags = std::make_shared<regress_flags>();
     auto& command = *app.add_subcommand(
         "regress", "Predict from a table, with a finite or an infinite Bayesian network");
-    const auto count = [&](const char* name, jf::Index& value, const char* help, int least,
+    const auto count = [&](const char* name, auto& value, const char* help, int least,
                            int most = 100'000'000) {
         return command.add_option(name, value, help)->check(CLI::Range(least, most));
     };
@@ -230,9 +230,9 @@ void add_regress_command(CLI::App& app) {
     count("--warmup", flags->options.warmup, "Steps that tune the sampler", 0);
     count("--steps", flags->options.steps, "Steps after warm-up, at least", 1);
     count("--max-steps", flags->options.max_steps, "Go on to this many while unconverged", 0);
-    count("--max-leaps", flags->options.move.max_leaps,
-          "Gradients per step, at most; 0: 256, or 16 for the infinite model", 0);
-    command.add_option("--target-acceptance", flags->options.move.target_acceptance,
+    count("--max-leaps", flags->options.max_leaps,
+          "Gradients per step, at most; unless given, 256, or 16 for the infinite model", 1);
+    command.add_option("--target-acceptance", flags->options.target_acceptance,
                        "Higher takes smaller, safer leaps");
     command
         .add_option("--seed", flags->options.seed,

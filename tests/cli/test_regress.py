@@ -58,6 +58,17 @@ class Regress(ToolTest):
         self.assertFalse(summary["converged"])
         self.assertIn("NOT CONVERGED", self.printed.stdout)
 
+    def test_the_limit_on_leaps_is_the_models_own_unless_given(self):
+        short = "--walkers 2 --warmup 40 --steps 5 --max-steps 0 --no-report".split()
+        short += ["--target-acceptance", 0.999]
+        for hidden, own, other in (("inf", 16, 256), ("3", 256, 16)):
+            means = []
+            for limit in ([], ["--max-leaps", own], ["--max-leaps", other]):
+                self.fit("out", "--hidden", hidden, "--overwrite", *short, *limit)
+                means.append(self.mean.tobytes())
+            self.assertEqual(means[0], means[1])
+            self.assertNotEqual(means[0], means[2])
+
     def test_columns_are_matched_by_name_or_else_by_place(self):
         scored, expected = self.fit("plain", *MODE), self.mean
         self.write("test.csv", self.table[60:, ::-1], "Height,FIXED,Idle,Angle")

@@ -18,6 +18,7 @@
 #include <concepts>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -32,8 +33,8 @@ struct regression_options {
     bool standardise = true; ///< The priors then apply to columns of mean 0 and sd 1.
     matrix watched{};        ///< Inputs at which to judge predictions, beside the examples' own.
     convergence_criteria criteria{};
-    /// `max_leaps` 0 leaves the limit to the model: 256 if it is finite, 16 if not.
-    hamiltonian_options move{.target_acceptance = 0.75, .max_leaps = 0, .dense_metric_up_to = 16};
+    double target_acceptance = 0.75;
+    std::optional<Index> max_leaps{}; ///< Unless given, 256 for a finite model and 16 otherwise.
 };
 
 namespace detail {
@@ -44,10 +45,7 @@ template <class Sample, executor Executor, progress_callback Progress>
 std::pair<std::vector<Sample>, regression_record>
 sample_until_converged(const std::shared_ptr<const typename Sample::posterior>& density,
                        matrix start, const matrix& judged, regression_options options,
-                       const Executor& runner, Progress& progress) {
-    if (options.move.max_leaps == 0) { // a few scales need no long paths, even from a far start
-        options.move.max_leaps = std::same_as<Sample, posterior_sample<infinite_model>> ? 16 : 256;
-    }
+                       hamiltonian_options move, const Executor& runner, Progress& progress) {
     Index earlier_steps = 0;
     Index earlier_evaluations = 0;
     const auto report = [&](const sampler_state& now) {
@@ -55,8 +53,7 @@ sample_until_converged(const std::shared_ptr<const typename Sample::posterior>& 
     };
     for (int attempt = 0;; ++attempt) {
         sample_collector<Sample, Executor> kept(density, judged, options.seed, runner);
-        auto walk =
-            sampler(*density, hamiltonian_move(options.move), {.seed = options.seed}, runner);
+        auto walk = sampler(*density, hamiltonian_move(move), {.seed = options.seed}, runner);
         sampler_state state = walk.begin(start, {.warmup = options.warmup, .steps = options.steps});
         state.evaluations += earlier_evaluations;
         do {
@@ -71,7 +68,7 @@ sample_until_converged(const std::shared_ptr<const typename Sample::posterior>& 
         earlier_steps += state.step;
         earlier_evaluations = state.evaluations;
         options.seed = random_stream(options.seed)();
-        options.move.target_acceptance = 1 - (1 - options.move.target_acceptance) / 2.5;
+        move.target_acceptance = 1 - (1 - move.target_acceptance) / 2.5;
     }
 }
 
@@ -114,8 +111,13 @@ regression<Model> regress(const matrix_view& inputs, const matrix_view& targets,
     }
     const matrix watched =
         options.watched.rows() > 0 ? input_units.standardised(options.watched) : matrix();
+    // The few scales of an infinite model need no long paths, even from a far start.
+    const hamiltonian_options move{
+        .target_acceptance = options.target_acceptance,
+        .max_leaps = options.max_leaps.value_or(std::same_as<Model, infinite_model> ? 16 : 256),
+        .dense_metric_up_to = 16};
     auto [samples, record] = detail::sample_until_converged<sample>(
-        density, std::move(start), detail::judged_inputs(examples, watched), options, runner,
+        density, std::move(start), detail::judged_inputs(examples, watched), options, move, runner,
         progress);
     return {model, input_units, target_units, std::move(samples), std::move(record)};
 }
