@@ -123,6 +123,9 @@ TEST_CASE("training resumes from a checkpoint of any epoch with the same weights
     const auto keep = [&](const jf::epoch_report& report) {
         jf::save_training(folder / "state", report.state());
         states.push_back(jf::load_training(folder / "state"));
+        if (states.size() == 4) { // each weight has had half of its epochs
+            CHECK(2 * report.done == report.total);
+        }
     };
     const auto whole = jf::train_autoencoder(data, jf::matrix(), options, runner, keep);
     REQUIRE(states.size() == 6);

@@ -63,8 +63,8 @@ public:
                                 from.epoch <= plan(from.stage).epochs);
         }
         for (Index inputs = data.cols(); const Index size : options.sizes) {
-            report_.total += size * std::exchange(inputs, size) *
-                             (options.pretraining.epochs + 2 * options.fine_tuning.epochs);
+            report_.total += 2 * size * std::exchange(inputs, size) *
+                             (options.pretraining.epochs + options.fine_tuning.epochs);
         }
     }
 
@@ -125,9 +125,9 @@ private:
             }
             return plain;
         };
-        Index work = 0; // of an epoch, counted in weights
+        Index work = 0; // of an epoch, counted in weights; a tied one is used twice
         for (const auto& layer : stage.progress.layers) {
-            work += layer.weight.size();
+            work += (tied ? 2 : 1) * layer.weight.size();
         }
         report_.epochs = plan(report_.stage).epochs;
         report_.epoch = restore(stage.progress);
