@@ -152,10 +152,15 @@ void run_sample(sample_flags flags) {
         bar(state.step, plan.warmup + plan.steps);
     };
     const jf::stop_at_ess enough(flags.target_ess, [&](const jf::detail::folder_writer& chain) {
-        const auto widths = jf::principal_widths(
-            decoder, jf::detail::thinned(chain, jf::detail::divide_up(chain.steps(), 500)), {},
-            runner);
-        return jf::diagnose_manifold(decoder, problem.region, chain, widths, {}, runner);
+        const auto along = [&](const jf::manifold_widths& widths) {
+            return jf::diagnose_manifold(decoder, problem.region, chain, widths, {}, runner);
+        };
+        // Axes from 500 steps are cheap, but only the summary's own may end the run.
+        const auto few = jf::detail::thinned(chain, jf::detail::divide_up(chain.steps(), 500));
+        const jf::verdict rough = along(jf::principal_widths(decoder, few, {}, runner));
+        return rough.converged && rough.min_ess >= flags.target_ess
+                   ? along(jf::principal_widths(decoder, chain, {}, runner))
+                   : rough;
     });
     run.advance(show, interrupt, enough, deadline);
     bar.erase();

@@ -97,6 +97,16 @@ class LongRuns(ToolTest):
         self.assertEqual((summary["stop_reason"], summary["converged"]), ("target_ess", True))
         self.assertGreaterEqual(summary["min_ess"], 500)
 
+    def test_a_run_just_short_of_its_target_ess_goes_on(self):
+        # Here the principal components mix slowest, so the verdict depends on their axes.
+        job = ["sample", self.small_model((4, 24, 16)), "--unbounded", "--walkers", 4, "--warmup",
+               100, "--threads", 1, "--resume", "--out", "run"]
+        for steps in (1024, 1280, 1536, 1792, 2048):  # lengths at which the rule is asked
+            self.tool(*job, "--steps", steps)
+            target = self.summary("run")["min_ess"] + 0.001
+            self.tool(*job, "--steps", steps + 1, "--target-ess", target)
+            self.assertEqual(self.summary("run")["stop_reason"], "steps")
+
     def test_changed_settings_are_refused_by_name(self):
         self.tool(*self.job, "--out", "run", "--steps", 10)
         self.refused(self.job + ["--out", "run", "--seed", 5], "seed was '0' and is now '5'")
