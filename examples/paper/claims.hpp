@@ -177,8 +177,9 @@ private:
                 const jf::estimate ratio = radius_ratio(run.samples, data, run.samples);
                 claim("the samples' radius is less than the digits'", "about 2/3",
                       with_error(ratio), run,
-                      std::min(below(ratio, 1),
-                               agrees(ratio, 2.0 / 3, 0.1) ? finding::yes : finding::in_kind));
+                      agrees(ratio, 2.0 / 3, 0.1)       ? below(ratio, 1)
+                      : below(ratio, 1) == finding::yes ? finding::in_kind
+                                                        : finding::no);
             }
             boundary("the eigen-images lie on the boundary", run, run.eigen_images());
             top_layer(run);
