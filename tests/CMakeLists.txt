@@ -27,9 +27,9 @@ target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PUBLIC JEFFREYS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(test_support PUBLIC ${JEFFREYS_TEST_FLAGS})
 
-# The tests mirror the library's folders. They are one program, compiled in two halves.
+# The tests mirror the source's folders. They are one program, compiled in two halves.
 set(samplers_folders core statistics sampling io training)
-set(manifolds_folders model density geometry bayes)
+set(manifolds_folders model density geometry bayes paper)
 jeffreys_add_program(library_tests)
 target_link_libraries(library_tests PRIVATE test_support)
 set_target_properties(library_tests PROPERTIES UNITY_BUILD_MODE GROUP)

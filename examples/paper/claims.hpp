@@ -2,6 +2,7 @@
 
 // The table of claims. docs/paper.md gives the rule by which each is judged.
 
+#include "findings.hpp"
 #include "manifold.hpp"
 #include "markdown.hpp"
 
@@ -18,33 +19,6 @@
 #include <utility>
 
 namespace paper {
-
-/// In rising order, so that the finding of two claims together is the lesser.
-enum class finding { no, unclear, in_kind, yes };
-
-inline std::string to_string(finding found) {
-    return found == finding::yes       ? "yes"
-           : found == finding::in_kind ? "in kind"
-           : found == finding::no      ? "**no**"
-                                       : "unclear";
-}
-
-/// Whether an estimate is above a mark, or below it, by three standard errors.
-inline finding above(const jf::estimate& found, double mark) {
-    const double gap = found.value - mark;
-    return !(std::abs(gap) > 3 * found.error) ? finding::unclear
-           : gap > 0                          ? finding::yes
-                                              : finding::no;
-}
-
-inline finding below(const jf::estimate& found, double mark) {
-    return above({-found.value, found.error}, -mark);
-}
-
-/// Whether it is a published figure, given that figure's rounding.
-inline bool agrees(const jf::estimate& found, double published, double rounding) {
-    return std::abs(found.value - published) <= rounding + 3 * found.error;
-}
 
 inline std::string chain_verdict(const manifold& run) {
     const auto& rhat = run.summary.at("max_rhat");
@@ -176,10 +150,7 @@ private:
             if (name == "dbn") {
                 const jf::estimate ratio = radius_ratio(run.samples, data, run.samples);
                 claim("the samples' radius is less than the digits'", "about 2/3",
-                      with_error(ratio), run,
-                      agrees(ratio, 2.0 / 3, 0.1)       ? below(ratio, 1)
-                      : below(ratio, 1) == finding::yes ? finding::in_kind
-                                                        : finding::no);
+                      with_error(ratio), run, as_far_under_one(ratio, 2.0 / 3, 0.1));
             }
             boundary("the eigen-images lie on the boundary", run, run.eigen_images());
             top_layer(run);
