@@ -158,7 +158,7 @@ void run_sample(sample_flags flags) {
         // Axes from 500 steps are cheap, but only the summary's own may end the run.
         const auto few = jf::detail::thinned(chain, jf::detail::divide_up(chain.steps(), 500));
         const jf::verdict rough = along(jf::principal_widths(decoder, few, {}, runner));
-        return rough.converged && rough.min_ess >= flags.target_ess
+        return jf::detail::reaches_ess(rough, flags.target_ess)
                    ? along(jf::principal_widths(decoder, chain, {}, runner))
                    : rough;
     });

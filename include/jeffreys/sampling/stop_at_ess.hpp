@@ -20,6 +20,10 @@ struct default_diagnosis {
     }
 };
 
+inline bool reaches_ess(const verdict& found, double target) {
+    return found.converged && found.min_ess >= target;
+}
+
 } // namespace detail
 
 /// Stops once the chain is converged with this many effective samples of every quantity.
@@ -41,8 +45,7 @@ public:
             kept % (std::bit_floor(kept) / 4) != 0) {
             return false;
         }
-        const verdict found = diagnosis_(source);
-        return found.converged && found.min_ess >= target_;
+        return detail::reaches_ess(diagnosis_(source), target_);
     }
 
     template <sample_source Source>
