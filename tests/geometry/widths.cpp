@@ -95,6 +95,25 @@ TEST_CASE("the error bars of widths and their ratio match the scatter of correla
     CHECK(chi_square_sigmas(naive_score) > testing::allowed_sigmas);
 }
 
+TEST_CASE("the ratio's error covers the bias of sorting 30 close widths" *
+          doctest::test_suite("slow")) {
+    constexpr int runs = 10;
+    for (const double truth : {1.0, 1.015}) {
+        const auto map = ribbon(30, 40, truth);
+        jf::vector ratios(runs);
+        for (int seed = 0; seed < runs; ++seed) {
+            const auto found = jf::principal_widths(map, sticky_normals(500, 4, 30, 0.5, seed));
+            const jf::estimate ratio = found.ratio.value_or(jf::estimate{});
+            CHECK(testing::sigmas(ratio, truth) < testing::allowed_sigmas);
+            ratios[seed] = ratio.value;
+        }
+        // The control: the scatter between runs alone does not reach the truth.
+        const double scatter =
+            std::sqrt((ratios.array() - ratios.mean()).square().sum() / (runs - 1));
+        CHECK(testing::sigmas({ratios.mean(), scatter}, truth) > testing::allowed_sigmas);
+    }
+}
+
 #ifdef _OPENMP
 TEST_CASE("widths are the same on any number of threads") {
     const auto map = ribbon(4, 50, 1.5);

@@ -30,7 +30,8 @@ struct principal_axes {
     vector width_errors;
     vector ranges; ///< the largest projection less the smallest
     /// exp(-slope) of log width against index, over as many widths as a sample has coordinates.
-    /// Empty when there are fewer than two, or when one is 0.
+    /// Empty when there are fewer than two, or when one is 0. The error includes the bias of
+    /// sorting.
     std::optional<estimate> ratio;
     double radius = 0; ///< the root-mean-square distance from the mean
 
@@ -112,6 +113,15 @@ inline double error_of_sum(const vector& series, Index step_bins) {
     return groups > 0 ? std::fmax(by_steps, std::sqrt(squares * groups / (groups - 1))) : by_steps;
 }
 
+/// Noise in the covariance pushes close widths apart. For r, the log ratio of d widths, with
+/// standard error s, E r^2 is about true^2 + (d s)^2 / 2: the limit of both a perfect ball (the
+/// semicircle law) and well-separated widths (second-order perturbation). This is r less that
+/// estimate of true.
+inline double sorting_bias(double log_ratio, double error, double count) {
+    const double noise = count * count * error * error / 2;
+    return log_ratio - std::sqrt(std::max(log_ratio * log_ratio - noise, 0.0));
+}
+
 /// Reads the result off a pass. Errors follow by the delta method: d log width = d var / (2 var).
 inline principal_axes measured_axes(const projected_moments& pass, const vector& origin,
                                     const matrix& basis, const axes_options& options,
@@ -152,8 +162,9 @@ inline principal_axes measured_axes(const projected_moments& pass, const vector&
         }
     }
     if (std::isfinite(log_ratio)) {
-        result.ratio = {std::exp(log_ratio),
-                        std::exp(log_ratio) * error_of_sum(log_ratio_series, pass.step_bins)};
+        const double error = error_of_sum(log_ratio_series, pass.step_bins);
+        const double bias = sorting_bias(log_ratio, error, fitted);
+        result.ratio = {std::exp(log_ratio), std::exp(log_ratio) * std::hypot(error, bias)};
     }
     return result;
 }
