@@ -2,6 +2,7 @@
 
 // The table of claims. docs/paper.md gives the rule by which each is judged.
 
+#include "cloud.hpp"
 #include "findings.hpp"
 #include "manifold.hpp"
 #include "markdown.hpp"
@@ -87,8 +88,8 @@ private:
     /// The points lie further out than the samples, and no fewer of them are outermost.
     struct boundary_test {
         boundary_test(const manifold& run, const cloud& points)
-            : ratio(radius_ratio(run.samples, points, run.samples)),
-              outermost(run.percent_outermost(points)), control(run.control_percent()) {}
+            : ratio(radius_ratio(run.samples, points)), outermost(run.percent_outermost(points)),
+              control(run.control_percent()) {}
 
         finding found() const {
             const jf::estimate excess{outermost.value - control.value,
@@ -148,7 +149,7 @@ private:
             const cloud data = run.data();
             boundary("the data lie on the boundary", run, data);
             if (name == "dbn") {
-                const jf::estimate ratio = radius_ratio(run.samples, data, run.samples);
+                const jf::estimate ratio = radius_ratio(run.samples, data);
                 claim("the samples' radius is less than the digits'", "about 2/3",
                       with_error(ratio), run, as_far_under_one(ratio, 2.0 / 3, 0.1));
             }
@@ -169,16 +170,15 @@ private:
         const auto squashed = [](const cloud& codes) {
             return cloud{0.5 + 0.5 * (codes.rows.array() / 2).tanh(), codes.walkers};
         };
-        const cloud samples = squashed(run.codes);
-        const jf::estimate ratio = radius_ratio(samples, squashed(run.data_codes()), samples);
+        const jf::estimate ratio = radius_ratio(squashed(run.codes), squashed(run.data_codes()));
         claim("at the top layer the samples lie outside the data", "by eye",
               "radius ratio " + with_error(ratio), run, above(ratio, 1));
     }
 
     void reduction(const manifold& run, const manifold& reduced, bool only_in_two_axes) {
         const boundary_test whole(run, reduced.samples);
-        const cloud flat = run.on_first_two_axes(run.samples);
-        const jf::estimate ratio = radius_ratio(flat, run.on_first_two_axes(reduced.samples), flat);
+        const jf::estimate ratio = radius_ratio_in_two_axes(run.on_principal_axes(run.samples),
+                                                            run.on_principal_axes(reduced.samples));
         const finding elsewhere_too =
             whole.found() == finding::yes ? finding::in_kind : finding::yes;
         put_row(out_,
@@ -193,7 +193,7 @@ private:
     /// How far out the paper's sampler has come, by the mean of log10 |theta| over its walkers.
     void protocol(const manifold& run, const manifold& settled) {
         const auto radius = [](const cloud& codes, jf::Index first_tenth, jf::Index tenths) {
-            const jf::Index steps = codes.rows.rows() / codes.walkers;
+            const jf::Index steps = codes.steps();
             const auto part = codes.rows.middleRows(first_tenth * steps / 10 * codes.walkers,
                                                     tenths * steps / 10 * codes.walkers);
             return codes.mean_of(part.rowwise().norm().array().log10());

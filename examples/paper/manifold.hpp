@@ -1,6 +1,8 @@
 #pragma once
 
-// Measurements on a finished run, each with its standard error.
+// A finished run, and the clouds of points that it gives.
+
+#include "cloud.hpp"
 
 #include <jeffreys/core/executors.hpp>
 #include <jeffreys/core/point_set.hpp>
@@ -12,7 +14,6 @@
 #include <jeffreys/io/model_file.hpp>
 #include <jeffreys/io/stored_chain.hpp>
 #include <jeffreys/io/widths_file.hpp>
-#include <jeffreys/statistics/autocorrelation.hpp>
 #include <jeffreys/statistics/diagnose.hpp>
 
 #include <nlohmann/json.hpp>
@@ -23,8 +24,6 @@
 
 namespace paper {
 
-namespace jf = jeffreys;
-
 inline nlohmann::json read_json(const std::filesystem::path& path) {
     return nlohmann::json::parse(jf::detail::read_file(path, jf::Index{1} << 24));
 }
@@ -33,57 +32,6 @@ inline nlohmann::json read_json(const std::filesystem::path& path) {
 inline jf::estimate estimate_in(const nlohmann::json& record, const std::string& key) {
     const auto& error = record.at(key + "_error");
     return {record.at(key), error.is_null() ? jf::infinity : error.get<double>()};
-}
-
-/// Points, one a row. Those of a chain come walker by walker within each step.
-struct cloud {
-    jf::matrix rows;
-    jf::Index walkers = 1;
-
-    jf::estimate mean_of(const jf::vector& values) const {
-        return jf::mean_estimate(jf::matrix::Map(values.data(), values.size() / walkers, walkers));
-    }
-
-    jf::estimate mean_square_about(const Eigen::RowVectorXd& centre) const {
-        return mean_of((rows.rowwise() - centre).rowwise().squaredNorm());
-    }
-};
-
-/// The root-mean-square distance from the mean of `samples`: that of `inner` over that of `outer`.
-inline jf::estimate radius_ratio(const cloud& inner, const cloud& outer, const cloud& samples) {
-    const Eigen::RowVectorXd centre = samples.rows.colwise().mean();
-    const jf::estimate above = inner.mean_square_about(centre);
-    const jf::estimate below = outer.mean_square_about(centre);
-    const double ratio = std::sqrt(above.value / below.value);
-    return {ratio, ratio / 2 * std::hypot(above.error / above.value, below.error / below.value)};
-}
-
-/// The mean of some values, with their standard deviation in place of an error.
-inline jf::estimate spread_of(const jf::vector& values) {
-    return {values.mean(), std::sqrt((values.array() - values.mean()).square().sum() /
-                                     static_cast<double>(values.size() - 1))};
-}
-
-/// The share of the variance along a cloud's second principal axis that a parabola in the first
-/// explains: 1 for an arc, and 0 for a blob. The error comes from ten parts of the cloud.
-inline jf::estimate arc_share(const cloud& points) {
-    const auto same = [](const jf::matrix_view& rows) { return jf::matrix(rows); };
-    const jf::matrix plane = jf::find_principal_axes(jf::point_set(points.rows), same, {.count = 2})
-                                 .project(points.rows);
-    const jf::Index size = plane.rows() / 10;
-    jf::vector shares(10);
-    for (jf::Index part = 0; part < shares.size(); ++part) {
-        const jf::vector x = plane.col(0).segment(part * size, size);
-        jf::matrix terms(4, size); // made orthonormal, the first three span the parabolas
-        terms << Eigen::RowVectorXd::Ones(size), x.transpose(), x.cwiseAbs2().transpose(),
-            plane.col(1).segment(part * size, size).transpose();
-        const jf::vector y = terms.row(3).array() - terms.row(3).mean();
-        jf::random_stream unused(0);
-        jf::detail::orthonormalise_rows(terms, unused);
-        shares[part] = 1 - std::pow(terms.row(3).dot(y), 2) / y.squaredNorm();
-    }
-    const jf::estimate spread = spread_of(shares);
-    return {spread.value, spread.error / std::sqrt(10)};
 }
 
 /// A run folder, with about 10,000 of its samples in memory.
@@ -102,8 +50,8 @@ struct manifold {
     }
     cloud data_codes() const { return {jf::detail::some_rows(model.codes, 10'000)}; }
     cloud data() const { return decoded(data_codes()); }
-    cloud on_first_two_axes(const cloud& some) const {
-        return {widths.project(some.rows).leftCols(2), some.walkers};
+    cloud on_principal_axes(const cloud& some) const {
+        return {widths.project(some.rows), some.walkers};
     }
 
     /// The reconstructions of the data's five leading eigen-images.

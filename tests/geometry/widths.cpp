@@ -21,23 +21,12 @@ testing::linear_map ribbon(jf::Index inputs, jf::Index outputs, double ratio) {
     return {axes.transpose()};
 }
 
-/// Standard normal walkers that keep a share `memory` of their last step.
-jf::point_set sticky_normals(jf::Index steps, jf::Index walkers, jf::Index dimension, double memory,
-                             std::uint64_t seed) {
-    jf::matrix points = jf::random_stream(seed).normals(steps * walkers, dimension);
-    for (jf::Index i = walkers; i < points.rows(); ++i) {
-        points.row(i) =
-            memory * points.row(i - walkers) + std::sqrt(1 - memory * memory) * points.row(i);
-    }
-    return jf::point_set(points, walkers);
-}
-
 } // namespace
 
 TEST_CASE("widths agree with the full covariance, on a slowly falling spectrum" *
           doctest::test_suite("slow")) {
     const auto map = ribbon(90, 101, 1.02);
-    const auto samples = sticky_normals(700, 7, 90, 0.5, 2);
+    const auto samples = testing::sticky_normals(700, 7, 90, 0.5, 2);
     const auto found = jf::principal_widths(map, samples, {.count = 5});
 
     const jf::matrix outputs = jf::decode(map, samples.points());
@@ -55,7 +44,7 @@ TEST_CASE("widths agree with the full covariance, on a slowly falling spectrum" 
 TEST_CASE("widths twelve orders of magnitude apart are all found, among 12,288 outputs" *
           doctest::test_suite("slow")) {
     const auto found =
-        jf::principal_widths(ribbon(5, 12'288, 1000), sticky_normals(150, 4, 5, 0, 3));
+        jf::principal_widths(ribbon(5, 12'288, 1000), testing::sticky_normals(150, 4, 5, 0, 3));
     for (jf::Index i = 0; i < 5; ++i) {
         CHECK(testing::sigmas({found.widths[i], found.width_errors[i]},
                               std::pow(1000, -static_cast<double>(i))) < testing::allowed_sigmas);
@@ -82,7 +71,7 @@ TEST_CASE("the error bars of widths and their ratio match the scatter of correla
     double naive_score = 0;
     for (int seed = 0; seed < runs; ++seed) {
         const auto found =
-            jf::principal_widths(map, sticky_normals(steps, walkers, 3, memory, seed));
+            jf::principal_widths(map, testing::sticky_normals(steps, walkers, 3, memory, seed));
         width_score += std::pow(testing::sigmas({found.widths[1], found.width_errors[1]}, 0.5), 2);
         ratio_score += std::pow(testing::sigmas(found.ratio.value_or(jf::estimate{}), 2), 2);
         naive_score += std::pow(testing::sigmas({found.widths[1], 0.5 / std::sqrt(24e3)}, 0.5), 2);
@@ -102,7 +91,8 @@ TEST_CASE("the ratio's error covers the bias of sorting 30 close widths" *
         const auto map = ribbon(30, 40, truth);
         jf::vector ratios(runs);
         for (int seed = 0; seed < runs; ++seed) {
-            const auto found = jf::principal_widths(map, sticky_normals(500, 4, 30, 0.5, seed));
+            const auto found =
+                jf::principal_widths(map, testing::sticky_normals(500, 4, 30, 0.5, seed));
             const jf::estimate ratio = found.ratio.value_or(jf::estimate{});
             CHECK(testing::sigmas(ratio, truth) < testing::allowed_sigmas);
             ratios[seed] = ratio.value;
@@ -117,7 +107,7 @@ TEST_CASE("the ratio's error covers the bias of sorting 30 close widths" *
 #ifdef _OPENMP
 TEST_CASE("widths are the same on any number of threads") {
     const auto map = ribbon(4, 50, 1.5);
-    const auto samples = sticky_normals(3, 2500, 4, 0.5, 4);
+    const auto samples = testing::sticky_normals(3, 2500, 4, 0.5, 4);
     const auto serial = jf::principal_widths(map, samples);
     const auto threaded = jf::principal_widths(map, samples, {}, jf::openmp_executor(3));
     CHECK(serial.axes == threaded.axes);
