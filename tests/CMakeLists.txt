@@ -83,5 +83,7 @@ foreach(script IN LISTS scripts)
                     -p ${file})
   if(name MATCHES "project|shared") # the longest start first
     set_tests_properties(${name} PROPERTIES COST 100)
+  elseif(name MATCHES "pytorch") # unittest succeeds when it skips every case
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
   endif()
 endforeach()
