@@ -108,8 +108,7 @@ private:
         jf::estimate control;
     };
 
-    void boundary(const std::string& words, const manifold& run, const cloud& points) {
-        const boundary_test test(run, points);
+    void boundary(const std::string& words, const manifold& run, const boundary_test& test) {
         claim(words, "by eye", test.text(), run, test.found());
     }
 
@@ -117,8 +116,8 @@ private:
         const manifold run = open("ones");
         start_claims("Ones, by the paper's protocol");
         hyperball("a hyperball", run, 1.17);
-        boundary("the data lie on the boundary", run, run.data());
-        boundary("so do the eigen-images", run, run.eigen_images());
+        boundary("the data lie on the boundary", run, {run, run.data()});
+        boundary("so do the eigen-images", run, {run, run.eigen_images()});
         const jf::estimate arc = arc_share(run.data());
         claim("the ones lie on an arc", "by eye",
               "a parabola explains " + with_error(arc) + " of the second axis; of the samples', " +
@@ -147,13 +146,13 @@ private:
             start_claims(title + (unbounded ? ", unbounded" : ", in the region of the data"));
             hyperball("a hyperball", run, 1.03);
             const cloud data = run.data();
-            boundary("the data lie on the boundary", run, data);
+            const boundary_test digits(run, data);
+            boundary("the data lie on the boundary", run, digits);
             if (name == "dbn") {
-                const jf::estimate ratio = radius_ratio(run.samples, data);
                 claim("the samples' radius is less than the digits'", "about 2/3",
-                      with_error(ratio), run, as_far_under_one(ratio, 2.0 / 3, 0.1));
+                      with_error(digits.ratio), run, as_far_under_one(digits.ratio, 2.0 / 3, 0.1));
             }
-            boundary("the eigen-images lie on the boundary", run, run.eigen_images());
+            boundary("the eigen-images lie on the boundary", run, {run, run.eigen_images()});
             top_layer(run);
             const cloud corners = run.decoded({jf::corners(jf::unbounded(run.codes.rows.cols()))});
             const jf::estimate inside = radius_ratio(corners, data, run.samples);
