@@ -2,6 +2,7 @@
 #include <jeffreys/geometry/widths.hpp>
 
 #include <support/shapes.hpp>
+#include <support/sticky_normals.hpp>
 #include <support/testing.hpp>
 
 #include <Eigen/Eigenvalues>

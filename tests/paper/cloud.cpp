@@ -1,6 +1,6 @@
 #include "../../examples/paper/cloud.hpp"
 
-#include <support/shapes.hpp>
+#include <support/sticky_normals.hpp>
 #include <support/testing.hpp>
 
 #include <cmath>

@@ -2,6 +2,7 @@
 #include <jeffreys/core/random.hpp>
 #include <jeffreys/statistics/diagnose.hpp>
 
+#include "support/sticky_normals.hpp"
 #include "support/testing.hpp"
 
 #include <cmath>
@@ -12,11 +13,8 @@ namespace {
 
 /// Stationary AR(1) walkers of unit variance, whose autocorrelation time is (1 + a) / (1 - a).
 jf::matrix autoregressive(jf::Index steps, jf::Index walkers, double a, std::uint64_t seed = 1) {
-    jf::matrix series = jf::random_stream(seed).normals(steps, walkers);
-    for (jf::Index step = 1; step < steps; ++step) {
-        series.row(step) = a * series.row(step - 1) + std::sqrt(1 - a * a) * series.row(step);
-    }
-    return series;
+    const jf::point_set chain = testing::sticky_normals(steps, walkers, 1, a, seed);
+    return jf::matrix::Map(chain.points().data(), steps, walkers);
 }
 
 jf::verdict verdict_on(const jf::matrix& series) {
