@@ -28,7 +28,7 @@ target_compile_definitions(test_support PUBLIC JEFFREYS_SOURCE_DIR="${PROJECT_SO
 target_compile_options(test_support PUBLIC ${JEFFREYS_TEST_FLAGS})
 
 # The tests mirror the source's folders. They are one program, compiled in two halves.
-set(samplers_folders core statistics sampling io training)
+set(samplers_folders core statistics sampling io training compatibility)
 set(manifolds_folders model density geometry bayes paper)
 jeffreys_add_program(library_tests)
 target_link_libraries(library_tests PRIVATE test_support)
@@ -65,7 +65,8 @@ endif()
 execute_process(COMMAND ${PROJECT_SOURCE_DIR}/cmake/find_python numpy matplotlib emcee h5py
                 OUTPUT_VARIABLE python OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 list(APPEND jeffreys_test_environment JEFFREYS_BUILD=${PROJECT_BINARY_DIR})
-file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/test_*.py project/test_*.py)
+file(GLOB scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cli/test_*.py
+     project/test_*.py compatibility/test_*.py)
 
 if(TARGET jeffreys::mpi)
   jeffreys_add_program(mpi_ranks mpi/ranks.cpp)

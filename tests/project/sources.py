@@ -10,18 +10,23 @@ from pathlib import Path
 REPOSITORY = Path(__file__).resolve().parents[2]
 INCLUDE = REPOSITORY / "include"
 HEADERS = sorted(str(path.relative_to(INCLUDE)) for path in INCLUDE.rglob("*.hpp"))
+FILES = sorted(str(path.relative_to(INCLUDE)) for path in INCLUDE.rglob("*.[hi]pp"))
 
 
 @functools.cache
 def includes(header):
-    return re.findall(r"^#include <(.+)>", (INCLUDE / header).read_text(), re.MULTILINE)
+    return re.findall(r"^# *include <(.+?)>", (INCLUDE / header).read_text(), re.MULTILINE)
 
 
 @functools.cache
 def reachable(header):
     """Everything that a header includes, directly or not."""
-    found = set(includes(header))
-    return found.union(*(reachable(name) for name in found if name in HEADERS))
+    found, waiting = {header}, [header]
+    while waiting:  # an .ipp file may include its own header
+        new = set(includes(waiting.pop())) - found
+        found |= new
+        waiting += new.intersection(FILES)
+    return found - {header}
 
 
 def search_flags():
