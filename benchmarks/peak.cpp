@@ -1,7 +1,7 @@
 // The multiply-add peak of all cores in float: the yardstick for the density's GFLOP/s.
 
+#include <jeffreys/core/detail/simd.hpp>
 #include <jeffreys/core/executors.hpp>
-#include <jeffreys/model/simd.hpp>
 
 #include <benchmark/benchmark.h>
 

@@ -1,7 +1,7 @@
 // The sampler's own cost, on a 10-dimensional Gaussian with 32 walkers and one thread.
 
+#include <jeffreys/sampling/moves/stretch_move.hpp>
 #include <jeffreys/sampling/sampler.hpp>
-#include <jeffreys/sampling/stretch_move.hpp>
 
 #include <benchmark/benchmark.h>
 

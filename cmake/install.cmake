@@ -9,6 +9,7 @@ install(TARGETS jeffreys EXPORT jeffreys-targets)
 install(EXPORT jeffreys-targets NAMESPACE jeffreys:: DESTINATION ${package_folder})
 install(FILES cmake/jeffreys-config.cmake cmake/jeffreys-dependencies.cmake
               ${PROJECT_BINARY_DIR}/jeffreys-config-version.cmake DESTINATION ${package_folder})
+install(DIRECTORY src DESTINATION ${package_folder})
 install(FILES LICENSE TYPE DOC)
 
 if(JEFFREYS_BUILD_TOOL)

@@ -1,6 +1,7 @@
 # Settings for the project's own programs. None of them reaches a user's targets.
 
 option(JEFFREYS_WARNINGS_AS_ERRORS "Stop at a compiler warning" OFF)
+option(JEFFREYS_HEADER_ONLY_TESTS "Build tests, examples and benchmarks without jeffreys::compiled" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
@@ -35,10 +36,18 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   target_compile_options(jeffreys_program INTERFACE -Wno-uninitialized -Wno-maybe-uninitialized)
 endif()
 
+jeffreys_add_compiled(${PROJECT_SOURCE_DIR}/src)
+foreach(part numerics learning jobs)
+  target_link_libraries(jeffreys_${part} PRIVATE jeffreys_program)
+endforeach()
+# Jobs spend their time in the other two parts, so optimising them as hard only slows the build.
+target_compile_options(jeffreys_jobs PRIVATE $<$<CONFIG:Release>:-O1>)
+
 # Eigen's templates are most of the compile time, and files that are compiled as one share them.
 function(jeffreys_add_program name)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE jeffreys_program)
+  target_link_libraries(${name} PRIVATE jeffreys_program
+                        $<$<NOT:$<BOOL:${JEFFREYS_HEADER_ONLY_TESTS}>>:jeffreys::compiled>)
   if(NOT ARGC EQUAL 2)
     set_target_properties(${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   endif()

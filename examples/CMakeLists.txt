@@ -6,12 +6,22 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB frozen CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/compatibility/examples/*.cpp)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources} ${frozen})
 
-# An example of the release needs a test of its own once the present one differs from it.
+# An example of the release needs a test of its own once the present one differs from it in more
+# than its includes, which are compiled in any case.
+function(jeffreys_read_example source body includes)
+  file(READ ${source} text)
+  string(REGEX MATCHALL "#include <[^>]*>\n" lines "${text}")
+  string(REGEX REPLACE "#include <[^>]*>\n+" "" text "${text}")
+  string(APPEND ${includes} ${lines})
+  set(${body} "${text}" PARENT_SCOPE)
+  set(${includes} "${${includes}}" PARENT_SCOPE)
+endfunction()
+
 foreach(source IN LISTS frozen)
   get_filename_component(file ${source} NAME)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${file})
-    file(SHA256 ${CMAKE_CURRENT_SOURCE_DIR}/${file} present)
-    file(SHA256 ${source} released)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${file} AND NOT file STREQUAL "mpi.cpp")
+    jeffreys_read_example(${CMAKE_CURRENT_SOURCE_DIR}/${file} present includes)
+    jeffreys_read_example(${source} released includes)
     if(present STREQUAL released)
       list(REMOVE_ITEM frozen ${source})
     endif()

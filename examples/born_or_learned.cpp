@@ -8,7 +8,7 @@
 #include <jeffreys/geometry/widths.hpp>
 #include <jeffreys/io/model_file.hpp>
 #include <jeffreys/io/npy.hpp>
-#include <jeffreys/sampling/hamiltonian_move.hpp>
+#include <jeffreys/sampling/moves/hamiltonian_move.hpp>
 #include <jeffreys/sampling/sampler.hpp>
 
 #include <cmath>

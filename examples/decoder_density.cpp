@@ -3,8 +3,8 @@
 #include <jeffreys/density/jeffreys_density.hpp>
 #include <jeffreys/geometry/widths.hpp>
 #include <jeffreys/model/network.hpp>
+#include <jeffreys/sampling/moves/stretch_move.hpp>
 #include <jeffreys/sampling/sampler.hpp>
-#include <jeffreys/sampling/stretch_move.hpp>
 
 #include <iostream>
 

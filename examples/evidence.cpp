@@ -2,8 +2,8 @@
 // prior.
 
 #include <jeffreys/core/box.hpp>
+#include <jeffreys/sampling/moves/stretch_move.hpp>
 #include <jeffreys/sampling/sampler.hpp>
-#include <jeffreys/sampling/stretch_move.hpp>
 #include <jeffreys/statistics/evidence.hpp>
 
 #include <cmath>

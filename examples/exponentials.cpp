@@ -3,14 +3,14 @@
 
 #include <jeffreys/density/jeffreys_density.hpp>
 #include <jeffreys/geometry/shape.hpp>
-#include <jeffreys/io/geodesic_files.hpp>
-#include <jeffreys/io/manifold_folder.hpp>
 #include <jeffreys/io/model_file.hpp>
-#include <jeffreys/io/slice_files.hpp>
 #include <jeffreys/model/autodiff_decoder.hpp>
-#include <jeffreys/sampling/hamiltonian_move.hpp>
+#include <jeffreys/report/geodesic_files.hpp>
+#include <jeffreys/report/manifold_folder.hpp>
+#include <jeffreys/report/slice_files.hpp>
+#include <jeffreys/sampling/moves/hamiltonian_move.hpp>
+#include <jeffreys/sampling/moves/stretch_move.hpp>
 #include <jeffreys/sampling/sampler.hpp>
-#include <jeffreys/sampling/stretch_move.hpp>
 
 #include <cmath>
 #include <iostream>

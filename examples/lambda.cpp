@@ -1,7 +1,7 @@
 // The sampler on a lambda: a banana in three dimensions.
 
+#include <jeffreys/sampling/moves/stretch_move.hpp>
 #include <jeffreys/sampling/sampler.hpp>
-#include <jeffreys/sampling/stretch_move.hpp>
 #include <jeffreys/statistics/diagnose.hpp>
 
 #include <cmath>

@@ -2,10 +2,10 @@
 // Run it again, or after a Ctrl-C, and it resumes.
 
 #include <jeffreys/core/box.hpp>
-#include <jeffreys/io/run_folder.hpp>
-#include <jeffreys/sampling/de_move.hpp>
-#include <jeffreys/sampling/mixture.hpp>
-#include <jeffreys/sampling/snooker_move.hpp>
+#include <jeffreys/run/run_folder.hpp>
+#include <jeffreys/sampling/moves/de_move.hpp>
+#include <jeffreys/sampling/moves/mixture.hpp>
+#include <jeffreys/sampling/moves/snooker_move.hpp>
 #include <jeffreys/sampling/stop_on_signal.hpp>
 
 #include <cmath>

@@ -1,8 +1,8 @@
 // A costly likelihood on many ranks: mpirun -n 2 example_mpi
 
 #include <jeffreys/core/mpi_executor.hpp>
+#include <jeffreys/sampling/moves/stretch_move.hpp>
 #include <jeffreys/sampling/sampler.hpp>
-#include <jeffreys/sampling/stretch_move.hpp>
 
 #include <chrono>
 #include <iostream>

@@ -3,10 +3,10 @@
 
 #include <jeffreys/density/jeffreys_density.hpp>
 #include <jeffreys/geometry/shape.hpp>
-#include <jeffreys/io/manifold_folder.hpp>
 #include <jeffreys/model/function_decoders.hpp>
+#include <jeffreys/report/manifold_folder.hpp>
+#include <jeffreys/sampling/moves/stretch_move.hpp>
 #include <jeffreys/sampling/sampler.hpp>
-#include <jeffreys/sampling/stretch_move.hpp>
 
 #include <boost/numeric/odeint/integrate/integrate_times.hpp>
 #include <boost/numeric/odeint/integrate/max_step_checker.hpp>

@@ -1,8 +1,8 @@
 // From a C++ function to a run folder. Afterwards, `jeffreys report dose_response` draws it.
 
-#include <jeffreys/io/manifold_folder.hpp>
-#include <jeffreys/jeffreys.hpp>
 #include <jeffreys/model/autodiff_decoder.hpp>
+#include <jeffreys/report/prepare_report.hpp>
+#include <jeffreys/run/sample_manifold.hpp>
 
 namespace jf = jeffreys;
 
@@ -13,11 +13,11 @@ int main() {
             y[dose] = x[0] / (1 + pow(x[1] / (dose + 1), x[2]));
         }
     });
-    const jf::box region(3, 0.5, 4);
-    auto sampler =
-        jf::sampler(jf::jeffreys_density(decoder, region), jf::stretch_move{}, {.seed = 1});
-    const auto summary = jf::manifold_to_folder(
-        "dose_response", sampler, jf::draw_start(region, 16, 1), {.warmup = 500, .steps = 5000},
-        {.folder = {.parameter_names = {"top", "midpoint", "steepness"}}});
-    return summary.diagnosis.converged ? 0 : 1;
+    const auto run =
+        jf::sample_manifold(decoder, {.folder = "dose_response",
+                                      .region = jf::box(3, 0.5, 4),
+                                      .move = "de",
+                                      .parameter_names = {"top", "midpoint", "steepness"}});
+    jf::prepare_report("dose_response", {.decoder = decoder});
+    return run.summary.verdict.converged ? 0 : 1;
 }

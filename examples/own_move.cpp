@@ -1,7 +1,7 @@
 // A move of your own, mixed with the Hamiltonian move, on a density with a gradient.
 
-#include <jeffreys/sampling/hamiltonian_move.hpp>
-#include <jeffreys/sampling/mixture.hpp>
+#include <jeffreys/sampling/moves/hamiltonian_move.hpp>
+#include <jeffreys/sampling/moves/mixture.hpp>
 #include <jeffreys/sampling/sampler.hpp>
 #include <jeffreys/statistics/diagnose.hpp>
 

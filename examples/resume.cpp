@@ -1,9 +1,9 @@
 // Stops a run part way, resumes it, and checks that it matches an unbroken run.
 
-#include <jeffreys/io/run_folder.hpp>
+#include <jeffreys/run/run_folder.hpp>
+#include <jeffreys/sampling/moves/stretch_move.hpp>
 #include <jeffreys/sampling/stop_at_ess.hpp>
 #include <jeffreys/sampling/stop_on_signal.hpp>
-#include <jeffreys/sampling/stretch_move.hpp>
 
 #include <chrono>
 

@@ -28,8 +28,15 @@ target_compile_definitions(test_support PUBLIC JEFFREYS_SOURCE_DIR="${PROJECT_SO
 target_compile_options(test_support PUBLIC ${JEFFREYS_TEST_FLAGS})
 
 # The tests mirror the source's folders. They are one program, compiled in two halves.
-set(samplers_folders core statistics sampling io training compatibility)
-set(manifolds_folders model density geometry bayes paper)
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)
+list(TRANSFORM folders REPLACE "/.*" "")
+list(REMOVE_DUPLICATES folders)
+list(REMOVE_ITEM folders fuzz mpi project support) # these are programs of their own
+set(samplers_folders ${folders})
+set(manifolds_folders ${folders})
+set(on_manifolds "kernel|model|density|geometry|bayes|paper")
+list(FILTER samplers_folders EXCLUDE REGEX ${on_manifolds})
+list(FILTER manifolds_folders INCLUDE REGEX ${on_manifolds})
 jeffreys_add_program(library_tests)
 target_link_libraries(library_tests PRIVATE test_support)
 set_target_properties(library_tests PROPERTIES UNITY_BUILD_MODE GROUP)

@@ -1,23 +1,11 @@
 #include "commands.hpp"
-#include "model_flags.hpp"
-#include "output_flags.hpp"
+#include "flags.hpp"
 #include "progress_bar.hpp"
-#include "region_flags.hpp"
 
-#include <jeffreys/core/any_region.hpp>
-#include <jeffreys/core/box.hpp>
-#include <jeffreys/core/error.hpp>
-#include <jeffreys/core/executors.hpp>
-#include <jeffreys/density/svd_log_volume.hpp>
-#include <jeffreys/io/npy.hpp>
+#include <jeffreys/run/density_job.hpp>
 
-#include <algorithm>
-#include <cmath>
-#include <cstddef>
 #include <iostream>
 #include <memory>
-#include <string>
-#include <vector>
 
 namespace cli {
 namespace {
@@ -26,114 +14,25 @@ namespace jf = jeffreys;
 
 struct density_flags {
     model_flags model;
-    region_flags region;
-    std::string points;
-    std::string out;
-    std::string gradient;
+    jf::density_job job;
     std::string method = "fast";
     jf::Index threads = 0;
-    bool overwrite = false;
 };
 
-/// Points along the last axis. One axis alone is one point, or many of a single coordinate.
-jf::npy_array read_density_points(const std::string& path, jf::Index dimension) {
-    jf::npy_array points = jf::read_npy(path);
-    const auto stored = jf::detail::shape_text(points.shape);
-    if (points.shape.size() < 2) {
-        points.shape = {points.values.size(), 1};
-        if (dimension > 1) {
-            std::ranges::reverse(points.shape);
-            points.values.resize(1, points.shape[1]);
-        }
+void run_density(density_flags& flags) {
+    progress_bar bar;
+    jf::density_job& job = flags.job;
+    job.model_path = flags.model.path;
+    job.by_definition = flags.method == "svd";
+    job.monitor = bar.monitor();
+    const auto [region, points, zeros] =
+        jf::density_to_file(flags.model.load(), job, jf::openmp_executor(flags.threads));
+    std::cout << "Region: " << region.description() << "\nWrote the log density of " << points
+              << (points == 1 ? " point to " : " points to ") << job.out.string() << '\n';
+    if (!job.gradient.empty()) {
+        std::cout << "Wrote its gradient to " << job.gradient.string() << '\n';
     }
-    jf::detail::require(points.values.cols() == dimension, path, " has the shape ", stored,
-                        ", but the decoder takes ", dimension, " inputs; give one point a row");
-    for (jf::Index i = 0; i < points.values.rows(); ++i) {
-        jf::detail::require(points.values.row(i).allFinite(), path, ": row ", i,
-                            " has a NaN or an infinity; remove it");
-    }
-    return points;
-}
-
-struct density_results {
-    jf::vector values;
-    jf::matrix gradients;
-};
-
-density_results evaluate_density(const density_flags& flags, const jf::network<float>& decoder,
-                                 const jf::any_region& region, const jf::matrix& points) {
-    constexpr jf::Index block = 32;
-    const jf::openmp_executor runner(flags.threads);
-    const bool with_gradient = !flags.gradient.empty();
-    density_results results{jf::vector(points.rows()),
-                            jf::matrix(with_gradient ? points.rows() : 0, points.cols())};
-    std::vector kernels(static_cast<std::size_t>(runner.workers()), decoder.volume_kernel());
-    const auto evaluate = [&](jf::Index first, auto& kernel) {
-        const jf::Index count = std::min(block, points.rows() - first);
-        const auto batch = points.middleRows(first, count);
-        auto values = results.values.segment(first, count);
-        if (with_gradient) {
-            kernel.values_and_gradients(batch, values, results.gradients.middleRows(first, count));
-        } else if (flags.method == "fast") {
-            kernel.values(batch, values);
-        }
-        jf::vector slope(points.cols());
-        for (jf::Index i = 0; i < count; ++i) {
-            if (flags.method == "svd") {
-                values[i] = jf::svd_log_volume(decoder, batch.row(i));
-            }
-            const double weight = region.value_and_gradient(batch.row(i), slope);
-            values[i] = weight == -jf::infinity ? weight : values[i] + weight;
-            if (with_gradient && values[i] == -jf::infinity) {
-                results.gradients.row(first + i).setZero();
-            } else if (with_gradient) {
-                results.gradients.row(first + i) += slope;
-            }
-        }
-    };
-    progress_bar bar("density");
-    const jf::Index round = 8 * block * runner.workers();
-    for (jf::Index done = 0; done < points.rows(); done += round) {
-        bar(done, points.rows());
-        runner.run(jf::detail::divide_up(std::min(round, points.rows() - done), block),
-                   [&](jf::Index i, jf::Index worker) {
-                       evaluate(done + i * block, kernels[static_cast<std::size_t>(worker)]);
-                   });
-    }
-    return results;
-}
-
-void run_density(const density_flags& flags) {
-    const jf::model model = flags.model.load();
-    const jf::Index dimension = model.decoder.input_size();
-    jf::detail::require(model.decoder.output_size() >= dimension, flags.model.path,
-                        ": the decoder has fewer outputs (", model.decoder.output_size(),
-                        ") than inputs (", dimension,
-                        "), so its volume is zero everywhere; check that it is not the encoder");
-    const jf::any_region region = flags.region.given(model).value_or(jf::unbounded(dimension));
-    const auto [shape, points] = read_density_points(flags.points, dimension);
-    std::vector<std::string> taken{flags.model.path, flags.points};
-    const auto claim = [&](const std::string& path) {
-        for (const auto& other : taken) {
-            require_distinct(path, other);
-        }
-        require_writable(taken.emplace_back(path), flags.overwrite);
-    };
-    claim(flags.out);
-    if (!flags.gradient.empty()) {
-        claim(flags.gradient);
-    }
-
-    const auto [values, gradients] = evaluate_density(flags, model.decoder, region, points);
-    jf::write_npy(flags.out, values, {shape.begin(), shape.end() - 1});
-    std::cout << "Region: " << region.description() << "\nWrote the log density of "
-              << values.size() << (values.size() == 1 ? " point to " : " points to ") << flags.out
-              << '\n';
-    if (!flags.gradient.empty()) {
-        jf::write_npy(flags.gradient, gradients, shape);
-        std::cout << "Wrote its gradient to " << flags.gradient << '\n';
-    }
-    if (const auto zeros = (values.array() == -jf::infinity).count(); zeros > 0) {
+    if (zeros > 0) {
         std::cout << "It is -inf at " << zeros
                   << " of them: outside the region, or where the Jacobian loses rank.\n";
     }
@@ -147,18 +46,18 @@ void add_density_command(CLI::App& app) {
         "density",
         "Evaluate the log Jeffreys density at points; unbounded unless a flag sets a region");
     flags->model.add_to(command);
-    command.add_option("POINTS", flags->points, "An npy file with points along its last axis")
+    add_path(command, "POINTS", flags->job.points, "An npy file with points along its last axis")
         ->required();
-    command.add_option("--out", flags->out, "The npy file to write, with a value for each point")
+    add_path(command, "--out", flags->job.out, "The npy file to write, with a value for each point")
         ->required();
-    command.add_option("--gradient", flags->gradient, "An npy file to write the gradients to");
+    add_path(command, "--gradient", flags->job.gradient, "An npy file to write the gradients to");
     command
         .add_option("--method", flags->method,
-                    "For values: the vectorised kernel, or the SVD in double precision")
+                    "For values: the vectorised kernel, or the definition in double precision")
         ->check(CLI::IsMember({"fast", "svd"}));
     command.add_option("--threads", flags->threads, "0 uses every core");
-    command.add_flag("--overwrite", flags->overwrite, "Replace files that exist");
-    flags->region.add_to(command);
+    command.add_flag("--overwrite", flags->job.overwrite, "Replace files that exist");
+    add_region_flags(command, flags->job.region);
     command.callback([flags] { run_density(*flags); });
 }
 

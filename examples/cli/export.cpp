@@ -1,16 +1,13 @@
 #include "commands.hpp"
-#include "output_flags.hpp"
 
 #include <jeffreys/core/error.hpp>
-#include <jeffreys/io/folder_layout.hpp>
-#include <jeffreys/io/stored_chain.hpp>
+
+#include <CLI/CLI.hpp>
 
 #ifdef JEFFREYS_HAS_HDF5
-#include <jeffreys/io/emcee_file.hpp>
+#include <jeffreys/run/export_run.hpp>
 #endif
 
-#include <algorithm>
-#include <filesystem>
 #include <iostream>
 #include <memory>
 #include <string>
@@ -24,23 +21,13 @@ struct export_flags {
     bool overwrite = false;
 };
 
-void run_export(const export_flags& flags) {
-    const jeffreys::stored_chain chain(flags.folder);
-    require_writable(flags.out, flags.overwrite);
-    const std::filesystem::path folder = flags.folder;
-    const auto protect = [&](const char* name) { require_distinct(flags.out, folder / name); };
-    std::ranges::for_each(jeffreys::detail::stored_names, protect);
-    std::ranges::for_each(jeffreys::detail::derived_names, protect);
-    if (chain.steps() != chain.state.kept_steps()) {
-        std::cerr << "warning: the run is unfinished, so the acceptance is that at its last "
-                     "checkpoint\n";
-    }
+void run_export([[maybe_unused]] const export_flags& flags) {
 #ifdef JEFFREYS_HAS_HDF5
-    jeffreys::write_emcee(flags.out, chain);
+    const auto chain = jeffreys::export_run(flags.folder, flags.out, flags.overwrite);
     std::cout << "Wrote " << chain.steps() << " steps of " << chain.walkers() << " walkers to "
               << flags.out << ".\n";
 #else
-    jeffreys::detail::refuse(
+    throw jeffreys::input_error(
         "this tool was built without HDF5; install it (libhdf5-dev) and build again");
 #endif
 }

@@ -1,57 +1,44 @@
 #include "commands.hpp"
-#include "guess_layers.hpp"
-#include "model_flags.hpp"
+#include "flags.hpp"
 
-#include <jeffreys/core/error.hpp>
-#include <jeffreys/io/file.hpp>
-#include <jeffreys/io/model_file.hpp>
+#include <jeffreys/io/model_contents.hpp>
 
 #include <algorithm>
 #include <cctype>
-#include <cstddef>
 #include <iomanip>
 #include <iostream>
-#include <map>
 #include <memory>
-#include <string>
-#include <utility>
-#include <vector>
 
 namespace cli {
 namespace {
 
 namespace jf = jeffreys;
-using jf::detail::escaped;
-using jf::detail::stored_layer;
 
-void list_contents(const jf::detail::safetensors_header& header) {
-    std::map<std::string, std::string> sorted;
+void list_contents(const jf::model_contents& contents) {
     std::size_t width = 0;
-    for (const auto& [name, entry] : header.entries()) {
-        sorted.emplace(jf::detail::natural_key(name), name);
-        width = std::max(width, escaped(name).size());
+    for (const auto& tensor : contents.tensors) {
+        width = std::max(width, tensor.name.size());
     }
-    std::cout << "Tensors:" << (sorted.empty() ? " none\n" : "\n") << std::left;
-    for (const auto& [key, name] : sorted) {
-        const auto& entry = header.entries().at(name);
-        std::cout << "  " << std::setw(static_cast<int>(width)) << escaped(name) << "  "
-                  << std::setw(4) << escaped(entry.dtype) << "  "
-                  << jf::detail::shape_text(entry.shape) << '\n';
+    std::cout << "Tensors:" << (contents.tensors.empty() ? " none\n" : "\n") << std::left;
+    for (const auto& [name, type, shape] : contents.tensors) {
+        std::cout << "  " << std::setw(static_cast<int>(width)) << name << "  " << std::setw(4)
+                  << type << "  " << shape << '\n';
     }
-    std::cout << "Metadata:" << (header.metadata().empty() ? " none\n" : "\n");
-    for (const auto& [key, value] : header.metadata()) {
-        std::cout << "  " << escaped(key) << " = " << escaped(value) << '\n';
+    std::cout << "Metadata:" << (contents.metadata.empty() ? " none\n" : "\n");
+    for (const auto& [key, value] : contents.metadata) {
+        std::cout << "  " << key << " = " << value << '\n';
     }
 }
 
 std::string network_outline(const jf::network<float>& network) {
     std::string sizes = std::to_string(network.input_size());
-    std::vector<std::string> functions;
-    for (const auto& layer : network.layers()) {
+    std::string functions;
+    for (jf::Index k = 0; k < network.layer_count(); ++k) {
+        const auto layer = network.layer(k);
         sizes += '-' + std::to_string(layer.bias.size());
-        functions.push_back(to_string(layer.function));
+        functions += (k == 0 ? "" : ",") + to_string(layer.function);
     }
-    return sizes + " with " + jf::detail::join_list(functions);
+    return sizes + " with " + functions;
 }
 
 void describe_model(const jf::model& model, bool checked) {
@@ -63,87 +50,65 @@ void describe_model(const jf::model& model, bool checked) {
               << '\n';
 }
 
-/// The layers' names as one word of a shell command. Text from the file cannot leave its quotes.
-std::string shell_list(const std::vector<stored_layer>& layers) {
-    std::string list;
-    for (const auto& layer : layers) {
-        list += (list.empty() ? "" : ",") + layer.name;
-    }
+/// Text from the file as one word of a shell command. It cannot leave its quotes.
+std::string shell_word(const std::string& list) {
     if (std::ranges::all_of(list, [](unsigned char letter) {
             return std::isalnum(letter) != 0 || letter == '_' || letter == '.' || letter == ',';
         })) {
         return list;
     }
     std::string word = "'";
-    for (const char letter : escaped(list, list.size())) {
+    for (const char letter : list) {
         word += letter == '\'' ? std::string("'\\''") : std::string(1, letter);
     }
     return word + '\'';
 }
 
-void suggest_chain(const std::vector<stored_layer>& layers, const char* flag,
+void suggest_chain(const jf::model_contents::layer_chain& chain, const char* flag,
                    const char* activations_flag) {
-    std::string sizes = std::to_string(layers.front().inputs());
-    std::vector<std::string> blanks;
-    for (const auto& layer : layers) {
-        if (layer.type == stored_layer::kind::dense) {
-            sizes += '-' + std::to_string(layer.outputs());
-            blanks.emplace_back("ACT");
-        }
+    std::string sizes = std::to_string(chain.sizes[0]);
+    std::string blanks;
+    for (std::size_t k = 1; k < chain.sizes.size(); ++k) {
+        sizes += '-' + std::to_string(chain.sizes[k]);
+        blanks += k == 1 ? "ACT" : ",ACT";
     }
-    std::cout << "  " << flag << ' ' << shell_list(layers) << ' ' << activations_flag << ' '
-              << jf::detail::join_list(blanks) << "    (" << sizes << ")\n";
+    std::cout << "  " << flag << ' ' << shell_word(chain.names) << ' ' << activations_flag << ' '
+              << blanks << "    (" << sizes << ")\n";
 }
 
-void suggest_flags(const jf::detail::safetensors_header& header) {
-    auto layers = jf::detail::find_layers(header);
-    for (const auto& layer : layers) {
-        if (layer.type == stored_layer::kind::convolution) {
-            std::cout << "\nThe layer " << jf::detail::in_quotes(layer.name)
-                      << " is a convolution. Only dense layers can be used.\n";
-            break;
-        }
+void suggest_flags(const jf::model_contents& guess) {
+    for (const std::string& obstacle : guess.obstacles) {
+        std::cout << '\n' << obstacle << '\n';
     }
-    if (std::ssize(layers) > 2 * jf::detail::max_layers) {
-        std::cout << "\nThere are too many layers to suggest flags.\n";
-        return;
-    }
-    const layer_guess guess(std::move(layers));
-    if (guess.decoder.empty()) {
-        std::cout << "\nThere is no dense layer: no tensor NAME.weight with two axes.\n";
+    if (guess.decoder.sizes.empty()) {
         return;
     }
     std::cout << "\nSuggested flags, from shapes and names alone:\n";
     suggest_chain(guess.decoder, "--decoder", "--activations");
-    if (!guess.encoder.empty()) {
+    if (!guess.encoder.sizes.empty()) {
         suggest_chain(guess.encoder, "--encoder", "--encoder-activations");
     }
     if (!guess.unused.empty()) {
-        std::cout << "Left out: " << shell_list(guess.unused) << '\n';
+        std::cout << "Left out: " << shell_word(guess.unused) << '\n';
     }
     std::cout << "Check them against the model's source, and take each ACT from there: linear,\n"
                  "sigmoid, tanh, relu, leaky_relu:SLOPE, elu, softplus, gelu or silu.\n";
-    if (!guess.encoder.empty()) {
+    if (!guess.encoder.sizes.empty()) {
         std::cout << "The encoder is optional. A VAE's must end at the mean, not the variance.\n";
     }
 }
 
 void inspect(const model_flags& flags) {
-    jf::detail::refuse_other_model_formats(flags.path);
-    const jf::detail::safetensors_header header(flags.path);
-    list_contents(header);
-    const auto& options = flags.options;
-    const bool described = header.metadata().contains("decoder.activations") ||
-                           !(options.decoder + options.activations).empty();
-    if (!described) {
-        suggest_flags(header);
+    const jf::model_contents contents = jf::inspect_model(flags.path);
+    list_contents(contents);
+    if (!contents.has_activations && (flags.options.decoder + flags.options.activations).empty()) {
+        suggest_flags(contents);
         return;
     }
     try {
-        describe_model(flags.load(),
-                       options.check && header.entries().contains("check.decoder.outputs"));
+        describe_model(flags.load(), flags.options.check && contents.has_check);
     } catch (const jf::input_error&) {
-        suggest_flags(header);
+        suggest_flags(contents);
         std::cout << '\n' << std::flush;
         throw;
     }

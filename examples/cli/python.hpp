@@ -3,7 +3,6 @@
 // Finds the package that draws, and a Python that can run it.
 
 #include <jeffreys/core/error.hpp>
-#include <jeffreys/io/file.hpp>
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -88,9 +87,8 @@ inline std::vector<std::string> find_drawing_program() {
         }
     }
     throw jeffreys::error(
-        (chosen != nullptr
-             ? "JEFFREYS_PYTHON names " + jeffreys::detail::in_quotes(chosen) + ", which lacks"
-             : std::string("no python3 on the path has")) +
+        (chosen != nullptr ? "JEFFREYS_PYTHON names '" + std::string(chosen) + "', which lacks"
+                           : std::string("no python3 on the path has")) +
         " matplotlib 3.6 or later; install it (apt install python3-matplotlib, or pip install "
         "matplotlib), or name a Python that has it in JEFFREYS_PYTHON");
 }

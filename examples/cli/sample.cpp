@@ -1,31 +1,18 @@
 #include "commands.hpp"
-#include "data_flags.hpp"
-#include "model_flags.hpp"
-#include "number_checks.hpp"
-#include "print_summary.hpp"
+#include "flags.hpp"
 #include "progress_bar.hpp"
-#include "region_flags.hpp"
-#include "sampler_flags.hpp"
-#include "starting_points.hpp"
 
-#include <jeffreys/core/executors.hpp>
-#include <jeffreys/density/jeffreys_density.hpp>
-#include <jeffreys/io/manifold_summary.hpp>
-#include <jeffreys/io/run_folder.hpp>
-#include <jeffreys/sampling/sampler.hpp>
-#include <jeffreys/sampling/stop_at_ess.hpp>
+#include <jeffreys/geometry/shape.hpp>
+#include <jeffreys/io/data.hpp>
+#include <jeffreys/run/sample_manifold.hpp>
 #include <jeffreys/sampling/stop_on_signal.hpp>
 
-#include <boost/crc.hpp>
-
-#include <chrono>
+#include <algorithm>
+#include <cmath>
 #include <csignal>
-#include <filesystem>
 #include <iomanip>
 #include <iostream>
 #include <memory>
-#include <optional>
-#include <string>
 
 namespace cli {
 namespace {
@@ -34,180 +21,168 @@ namespace jf = jeffreys;
 
 struct sample_flags {
     model_flags model;
-    region_flags region;
-    data_flags data;
-    sampler_flags sampler;
-    std::string out;
-    std::string start;
-    jf::Index threads = 0;
-    double wall_time = jf::infinity;
-    double target_ess = jf::infinity;
-    double checkpoint_seconds = 30;
-    bool resume = false;
-    bool overwrite = false;
+    jf::sample_options options;
+    std::string data;
+    std::filesystem::path start;
     bool reject_failures = false;
 };
 
-/// What is sampled, and from where.
-struct sample_problem {
-    jf::model model; // its codes are those of --data, if that is given
-    std::optional<placed_data> data;
-    jf::any_region region;
-    jf::matrix given_start;
-};
-
-sample_problem load_problem(const sample_flags& flags, const jf::openmp_executor& runner) {
-    jf::model model = flags.model.load();
-    auto data = flags.data.load(
-        model, runner, flags.region.needs_codes() ? std::nullopt : flags.region.given(model));
-    if (data) {
-        model.codes = data->codes;
-        if (!data->warning.empty()) {
-            model.warnings.push_back(data->warning);
+void print_summary(const jf::manifold_run& run) {
+    const jf::sample_summary& found = run.summary;
+    const auto show = [](const char* label, const jf::estimate& number) {
+        if (std::isnan(number.value)) {
+            return;
         }
+        std::cout << label << ": " << std::fixed << std::setprecision(3) << number.value;
+        if (std::isfinite(number.error)) {
+            std::cout << " +- " << std::defaultfloat << std::setprecision(2) << number.error;
+        }
+        std::cout << '\n';
+    };
+    std::cout << found.plan.steps << " steps, " << found.evaluations << " evaluations, "
+              << duration_text(found.seconds) << " (stopped by " << to_string(found.stopped_by)
+              << ").\n";
+    show("Width ratio", found.width_ratio);
+    show("Mean log volume", found.mean_log_volume);
+    show("Log of the total volume", found.log_total_volume);
+    show("Radius ratio", {found.radius_ratio, jf::infinity});
+    if (found.stepping_stones && std::isnan(found.log_total_volume.value)) {
+        std::cout << "No total volume: " << found.stepping_stones->reason << '\n';
     }
-    const jf::matrix start =
-        flags.start.empty() ? jf::matrix() : read_start(flags.start, model.decoder.input_size());
-    if (flags.region.needs_codes() && model.codes.size() == 0) {
-        model.codes = start;
+    if (found.divergences > 0 || found.failures > 0) {
+        std::cout << found.divergences << " divergent paths, " << found.failures
+                  << " failed evaluations.\n";
     }
-    jf::any_region region = flags.region.chosen(model);
-    return {std::move(model), std::move(data), std::move(region), start};
-}
-
-std::string decoder_fingerprint(const jf::network<float>& decoder) {
-    boost::crc_32_type crc;
-    std::string layers = std::to_string(decoder.input_size());
-    for (const auto& [weight, bias, function] : decoder.layers()) {
-        crc.process_bytes(weight.data(), sizeof(float) * weight.size());
-        crc.process_bytes(bias.data(), sizeof(float) * bias.size());
-        layers += jf::detail::text('-', weight.rows(), ' ', to_string(function));
-    }
-    return jf::detail::text(layers, ", with weights of CRC ", std::setbase(16), crc.checksum());
-}
-
-/// Makes the folder enough for `jeffreys report`.
-void store_problem(const std::filesystem::path& folder, const sample_problem& problem) {
-    if (exists(folder / "model.safetensors")) {
+    const jf::verdict& verdict = found.verdict;
+    if (verdict.converged && run.widths) {
+        std::cout << jf::describe_shape(*run.widths, run.chain.dimension())
+                  << "\nVerdict: converged, with at least " << std::llround(verdict.min_ess)
+                  << " effective samples and R-hat at most " << std::fixed << std::setprecision(3)
+                  << verdict.max_rhat << ".\n";
         return;
     }
-    if (problem.data) {
-        jf::write_npy(folder / "data.npy", problem.data->originals);
-        jf::write_npy(folder / "data_codes.npy", problem.data->original_codes);
+    std::cout << "Verdict: not converged, so do not rely on these numbers.\n";
+    for (const std::string& reason : verdict.reasons) {
+        std::cout << "  - " << reason << '\n';
     }
-    jf::save_model(folder / "model.safetensors", problem.model);
+    std::cout << "To go on, repeat the command with --resume"
+              << (found.stopped_by == jf::stop_reason::steps ? " and a larger --steps.\n" : ".\n");
+    if (std::ranges::any_of(verdict.reasons, [](const std::string& reason) {
+            return reason.starts_with("drift");
+        })) {
+        std::cout << "To be rid of the drift, start a new run with a larger --warmup.\n";
+    }
 }
 
-void run_sample(sample_flags flags) {
-    const jf::stop_after deadline{std::chrono::duration<double>(flags.wall_time)};
-    const jf::openmp_executor runner(flags.threads);
-    const sample_problem problem = load_problem(flags, runner);
-    const auto& decoder = problem.model.decoder;
-    const jf::Index dimension = decoder.input_size();
-    const jf::jeffreys_density density(decoder, problem.region);
-
-    sampler_flags& choice = flags.sampler;
-    choice.choose_move(decoder, problem.region);
-    const auto ladder = choice.make_ladder(dimension);
-    const jf::Index rungs = ladder.betas().size();
-    const jf::Index usual = choice.default_walkers(dimension);
-    const jf::Index walkers = choice.walkers.value_or(
-        flags.start.empty() ? usual : std::min(usual, problem.given_start.rows()));
-    jf::detail::require(walkers * rungs <= 1'000'000, walkers, " walkers on ", rungs,
-                        " rungs pass the limit of a million in all; use fewer");
-    const jf::matrix start = flags.start.empty()
-                                 ? default_start(decoder, problem.region, problem.model.codes,
-                                                 walkers * rungs, choice.seed)
-                                 : given_start(decoder, problem.region, flags.start,
-                                               problem.given_start, walkers, rungs, choice.seed);
-    const jf::run_plan plan = choice.make_plan(dimension);
-    auto sampler = jf::sampler(
-        density, choice.make_move(decoder), ladder,
-        {.walkers = walkers,
-         .seed = choice.seed,
-         .failures = flags.reject_failures ? jf::on_failure::reject : jf::on_failure::stop},
-        runner);
-
-    const jf::stop_on_signal interrupt;
-    std::signal(SIGXFSZ, SIG_IGN); // a limit on file size is then an error like a full disk
-    // The fingerprint pins the model, so the density may differ by the kernel's own rounding.
-    jf::detail::folder_run run(
-        flags.out, sampler, start, plan,
-        {.resume = flags.resume,
-         .overwrite = flags.overwrite,
-         .checkpoint_interval = std::chrono::duration<double>(flags.checkpoint_seconds),
-         .density_tolerance = 4e-3},
-        {{"the model", decoder_fingerprint(decoder)}});
-    store_problem(flags.out, problem);
-    std::cout << "Region: " << problem.region.description() << "\nSampler: the " << choice.move
-              << " move, " << walkers << " walkers, " << rungs
-              << (rungs == 1 ? " temperature" : " temperatures");
-    if (rungs > 1) {
-        std::cout << " up to " << 1 / ladder.betas()[rungs - 1];
+void run_sample(sample_flags& flags) {
+    const jf::model model = flags.model.load();
+    progress_bar bar;
+    jf::sample_options& options = flags.options;
+    if (!flags.data.empty()) {
+        options.data = jf::data_set(flags.data);
     }
-    std::cout << '\n' << std::flush;
+    if (!flags.start.empty()) {
+        options.start = flags.start;
+    }
+    options.failures = flags.reject_failures ? jf::on_failure::reject : jf::on_failure::stop;
+    options.stop_on_signal = true;
+    options.monitor = bar.monitor();
+    std::signal(SIGXFSZ, SIG_IGN); // a limit on file size is then an error like a full disk
 
-    progress_bar bar("sampling");
-    const auto show = [&](const jf::sampler_state& state) {
-        bar(state.step, plan.warmup + plan.steps);
-    };
-    const jf::stop_at_ess enough(flags.target_ess, [&](const jf::detail::folder_writer& chain) {
-        const auto along = [&](const jf::manifold_widths& widths) {
-            return jf::diagnose_manifold(decoder, problem.region, chain, widths, {}, runner);
-        };
-        // Axes from 500 steps are cheap, but only the summary's own may end the run.
-        const auto few = jf::detail::thinned(chain, jf::detail::divide_up(chain.steps(), 500));
-        const jf::verdict rough = along(jf::principal_widths(decoder, few, {}, runner));
-        return jf::detail::reaches_ess(rough, flags.target_ess)
-                   ? along(jf::principal_widths(decoder, chain, {}, runner))
-                   : rough;
-    });
-    run.advance(show, interrupt, enough, deadline);
+    const jf::manifold_run run = jf::sample_manifold(model, options);
     bar.erase();
-
-    auto found = jf::detail::measure_manifold(flags.out, run, sampler, problem.model.codes,
-                                              progress_bar("measuring"));
-    found.summary.contents["warnings"] = problem.model.warnings;
-    run.write(found.summary);
-    print_summary(found, dimension);
-    if (found.summary.stopped_by == jf::stop_reason::signal) {
+    print_summary(run);
+    if (run.summary.stopped_by == jf::stop_reason::signal) {
         throw CLI::RuntimeError(128 + jf::stop_on_signal::received());
     }
+}
+
+void add_sampler_flags(CLI::App& command, jf::sample_options& options) {
+    const auto add = [&](const char* name, auto& value, const char* help) {
+        return command.add_option(name, value, help)->group("Sampler");
+    };
+    const auto from = [](jf::Index least, jf::Index most) {
+        return CLI::Range(least, most).description("");
+    };
+    constexpr jf::Index longest = jf::Index{1} << 52;
+    add("--move", options.move, "auto takes the best that the density allows")
+        ->check(
+            CLI::IsMember(std::vector<std::string>(jf::move_names.begin(), jf::move_names.end())));
+    add("--walkers", options.walkers,
+        "Per temperature (default: 24 for hamiltonian, 8 for pivot, else 4 d and at least 32)")
+        ->check(from(1, 100'000));
+    add("--temperatures", options.temperatures,
+        "Rungs of the ladder (default: 1, or enough for --volume)")
+        ->check(from(1, 1000));
+    add("--hottest", options.hottest,
+        "The top temperature (default: set by a swap rate of a quarter)");
+    command
+        .add_flag("--adapt-ladder", options.adapt_ladder, "Even out the swap rates during warm-up")
+        ->group("Sampler");
+    command
+        .add_flag("--volume", options.volume,
+                  "Put the last rung at beta 0, and measure the manifold's volume")
+        ->group("Sampler");
+    add("--warmup", options.warmup,
+        "Steps before the chain is kept (default: 150 for hamiltonian, 200 d for pivot, else "
+        "500 d)")
+        ->check(from(0, longest));
+    add("--steps", options.steps,
+        "Steps after warm-up, in total across resumes (default: 1000 for hamiltonian, 4000 d "
+        "for pivot, else 2000 d)")
+        ->check(from(1, longest));
+    add("--thin", options.thin, "Keep one step in this many")->check(from(1, longest));
+    add("--seed", options.seed, "The same seed gives the same chain")->check(seed_check());
+    add("--target-acceptance", options.target_acceptance,
+        "Of the Hamiltonian move; higher takes smaller, safer leaps (default: 0.55)");
 }
 
 } // namespace
 
 void add_sample_command(CLI::App& app) {
     const auto flags = std::make_shared<sample_flags>();
+    jf::sample_options& options = flags->options;
     auto& command =
         *app.add_subcommand("sample", "Sample a decoder's manifold, and measure its widths");
     flags->model.add_to(command);
-    command.add_option("--out", flags->out, "The run folder to write")
+    add_path(command, "--out", options.folder, "The run folder to write")
         ->type_name("DIR")
-        ->required();
-    command
-        .add_option("--start", flags->start,
-                    "Starting points, one a row (default: codes, or draws from the region)")
-        ->type_name("CODES.npy")
-        ->excludes(flags->data.add_to(command));
-    command.add_option("--threads", flags->threads,
-                       "0 takes every core; the chain is the same for any number");
-    flags->region.add_to(command);
-    flags->sampler.add_to(command);
+        ->required()
+        ->check([](const std::string& word) { return word.empty() ? "give a folder" : ""; });
+    auto* start = add_path(command, "--start", flags->start,
+                           "Starting points, one a row (default: codes, or draws from the region)")
+                      ->type_name("CODES.npy");
+    auto* data =
+        command
+            .add_option("--data", flags->data,
+                        "Examples to place on the manifold: an IDX or npy file, or its folder")
+            ->excludes(start);
+    auto* label = command
+                      .add_option("--label", options.labels.only,
+                                  "Use only this class (default: the one the model records)")
+                      ->needs(data);
+    command.add_flag("--all-labels", options.labels.all, "Use every class")
+        ->needs(data)
+        ->excludes(label);
+    command.add_option("--threads", options.threads,
+                       "0, the default, takes every core; the chain is the same for any number");
+    add_region_flags(command, options.region);
+    add_sampler_flags(command, options);
 
     const auto add_limit = [&](const char* name, double& value, const char* help) {
-        command.add_option(name, value, help)->check(positive_check())->group("Long runs");
+        command.add_option(name, value, help)->group("Long runs");
     };
     const auto add_switch = [&](const char* name, bool& value, const char* help) {
         return command.add_flag(name, value, help)->group("Long runs");
     };
-    add_limit("--wall-time", flags->wall_time, "Stop sampling after this many seconds");
-    add_limit("--target-ess", flags->target_ess,
+    add_limit("--wall-time", options.wall_time, "Stop sampling after this many seconds");
+    add_limit("--target-ess", options.target_ess,
               "Stop before --steps, once converged with this many effective samples");
-    add_limit("--checkpoint-every", flags->checkpoint_seconds, "Seconds between checkpoints");
-    add_switch("--resume", flags->resume,
+    add_limit("--checkpoint-every", options.checkpoint_every, "Seconds between checkpoints");
+    add_switch("--resume", options.resume,
                "Go on from the folder's checkpoint, or start afresh if it has none")
-        ->excludes(add_switch("--overwrite", flags->overwrite, "Replace the folder's earlier run"));
+        ->excludes(
+            add_switch("--overwrite", options.overwrite, "Replace the folder's earlier run"));
     add_switch("--reject-failures", flags->reject_failures,
                "Reject and count points whose density is NaN, in place of stopping");
     command.callback([flags] { run_sample(*flags); });

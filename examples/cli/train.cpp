@@ -1,22 +1,17 @@
 #include "commands.hpp"
-#include "model_flags.hpp"
-#include "training_flags.hpp"
+#include "flags.hpp"
+#include "progress_bar.hpp"
 
-#include <jeffreys/core/box.hpp>
-#include <jeffreys/core/error.hpp>
 #include <jeffreys/io/data.hpp>
-#include <jeffreys/training/autoencoder.hpp>
+#include <jeffreys/run/training_job.hpp>
 #include <jeffreys/training/reduction.hpp>
 
-#include <algorithm>
 #include <cmath>
+#include <iomanip>
 #include <iostream>
 #include <memory>
 #include <optional>
-#include <span>
-#include <string>
-#include <utility>
-#include <vector>
+#include <sstream>
 
 namespace cli {
 namespace {
@@ -24,98 +19,109 @@ namespace {
 namespace jf = jeffreys;
 
 struct train_flags {
-    training_flags training;
-    std::optional<int> usual_label;
+    jf::training_job job;
+    model_flags model{}; // of a reduction
     std::string data{};
-    std::optional<int> label{};
-    bool all_labels = false;
-    double validation = 1.0 / 6; // of MNIST, the last 10,000
-    std::string output = "sigmoid";
+    std::string output = to_string(job.options.output);
+    std::string method = "adam";
+    std::string whitening = "none";
+    std::optional<double> pretraining_rate{};
+    std::optional<double> rate{};
+    jf::Index threads = 0;
+
+    void add_to(CLI::App& command) {
+        const bool boltzmann = job.options.layers == jf::layer_model::boltzmann;
+        const auto add = [&](const char* name, auto& value, const std::string& help) {
+            return command.add_option(name, value, help)->group("Training");
+        };
+        const auto rate_help = [](const char* stage, double usual, bool follows_optimizer) {
+            std::ostringstream help;
+            help << "The learning rate of " << stage << " (default: " << usual;
+            if (follows_optimizer) {
+                help << ", or " << jf::default_sgd_rate << " for sgd";
+            }
+            return help.str() + ")";
+        };
+        add_path(command, "--out", job.out, "The safetensors file to write")->required();
+        add("--sizes", job.options.sizes, "The hidden layers' sizes, and last the code's")
+            ->delimiter(',')
+            ->allow_extra_args(false);
+        add("--pretraining-epochs", job.options.pretraining.epochs, "Epochs for each layer");
+        add("--pretraining-rate", pretraining_rate,
+            rate_help("each layer", job.options.pretraining.rate, !boltzmann));
+        if (!boltzmann) {
+            add("--corruption", job.options.pretraining.corruption,
+                "The share of a layer's inputs set to zero in pretraining");
+        }
+        add("--epochs", job.options.fine_tuning.epochs, "Epochs of fine-tuning");
+        add("--rate", rate, rate_help("fine-tuning", job.options.fine_tuning.rate, true));
+        add("--optimizer", method, "Adam, or SGD with momentum")
+            ->check(CLI::IsMember({"adam", "sgd"}));
+        add("--batch-size", job.options.fine_tuning.batch_size, "Examples in each step");
+        add("--l1", job.options.fine_tuning.l1, "Fine-tuning's penalty on the sum of |weight|");
+        add("--l2", job.options.fine_tuning.l2, "Its penalty on half the sum of weight^2");
+        add("--dropout", job.options.dropout, "The share of hidden units that it drops");
+        add("--whiten", whitening, "What the encoder sees: standard scales each value alone")
+            ->check(CLI::IsMember({"none", "standard", "zca"}));
+        add("--seed", job.options.seed, "Gives the same model for any number of threads")
+            ->check(seed_check());
+        command.add_option("--threads", threads, "0 uses every core");
+        command.add_option("--checkpoint-every", job.checkpoint_every,
+                           "Seconds between checkpoints");
+        command
+            .add_flag("--resume", job.resume,
+                      "Go on from OUT.checkpoint, or start afresh if there is none")
+            ->excludes(command.add_flag("--overwrite", job.overwrite,
+                                        "Replace an earlier model or checkpoint"));
+    }
+
+    jf::autoencoder_options options() const {
+        auto chosen = method == "sgd" ? jf::with_sgd(job.options) : job.options;
+        chosen.output = jf::parse_activation(output);
+        chosen.pretraining.batch_size = chosen.fine_tuning.batch_size;
+        chosen.pretraining.rate = pretraining_rate.value_or(chosen.pretraining.rate);
+        chosen.fine_tuning.rate = rate.value_or(chosen.fine_tuning.rate);
+        chosen.inputs = whitening == "none"  ? jf::whitening::none
+                        : whitening == "zca" ? jf::whitening::zca
+                                             : jf::whitening::standard;
+        return chosen;
+    }
 };
 
-struct reduction_flags {
-    training_flags training{jf::reduction_options()};
-    model_flags model;
-};
-
-jf::matrix encode_examples(const jf::network<float>& encoder, const jf::matrix& examples,
-                           const training_flags& training) {
-    return jf::detail::apply_layers(encoder.layers(), examples.cast<float>(), training.runner())
-        .cast<double>();
-}
-
-void train_on_data(const train_flags& flags) {
-    jf::detail::require(flags.validation >= 0 && flags.validation < 1, "--validation is ",
-                        flags.validation, "; give a share from 0 to below 1");
-    auto options = flags.training.options();
-    options.output = jf::parse_activation(flags.output);
-    const jf::data_set data(flags.data);
-    jf::detail::check_options(options, data.width());
-    flags.training.protect(data.path());
-
-    const auto label =
-        flags.label || flags.all_labels || !data.has_labels() ? flags.label : flags.usual_label;
-    const std::vector<jf::Index> rows = data.rows(label);
-    const auto cut = std::ranges::lower_bound(
-        rows, std::llround((1 - flags.validation) * static_cast<double>(data.size())));
-    const auto kind = label ? jf::detail::text(" examples with label ", *label) : " examples";
-    jf::detail::require(cut != rows.begin(), data.path().string(), " has no", kind,
-                        " to train on; change --label or --validation, or give --all-labels");
-    const jf::matrix examples = data.read({rows.begin(), cut});
-    const jf::matrix held_out = data.read({cut, rows.end()});
-    jf::detail::check_training(examples, held_out, options, data.path().string() + ": ");
-    std::cerr << "Training on " << examples.rows() << kind << " from " << data.path().string()
-              << ", with " << held_out.rows() << " more for validation.\n";
-
-    const jf::autoencoder trained = flags.training.train(examples, held_out, options);
-    jf::model result{trained.decoder, trained.encoder,
-                     encode_examples(trained.encoder, examples, flags.training), std::nullopt,
-                     label};
-    if (options.code.type == jf::activation::kind::sigmoid) {
-        result.bounds = jf::box(result.codes.cols(), 0, 1);
+void run_train(train_flags& flags, bool reduction) {
+    progress_bar bar;
+    jf::training_job& job = flags.job;
+    job.options = flags.options();
+    job.monitor = bar.monitor();
+    const jf::openmp_executor runner(flags.threads);
+    const jf::autoencoder trained =
+        reduction ? jf::reduce_to_file(flags.model.load(), flags.model.path, job, runner)
+                  : jf::train_to_file(jf::data_set(flags.data), job, runner);
+    bar.erase();
+    std::cout << std::setprecision(4) << "Squared error per example: " << trained.training_error
+              << " in training";
+    if (!std::isnan(trained.validation_error)) {
+        std::cout << ", " << trained.validation_error << " in validation";
     }
-    flags.training.save(result, trained);
+    std::cout << ".\nWrote " << job.out.string() << '\n';
 }
 
-void train_reduction(const reduction_flags& flags) {
-    const jf::model outer = flags.model.load();
-    flags.training.protect(flags.model.path);
-    if (!outer.encoder || outer.codes.size() == 0) {
-        jf::detail::refuse(flags.model.path, " lacks an encoder or codes, and a reduction needs "
-                                             "both; `jeffreys train` stores them");
-    }
-    const jf::matrix inputs = jf::reduction_inputs(*outer.encoder, outer.codes);
-    const auto options = flags.training.options();
-    jf::detail::check_training(inputs, jf::matrix(), options, flags.model.path + ": ");
-    jf::detail::require(options.sizes.back() < inputs.cols(), "a reduction of ", inputs.cols(),
-                        " dimensions to ", options.sizes.back(), "; give --sizes a smaller code");
-    std::cerr << "Training on the " << inputs.rows() << " codes of " << flags.model.path << ".\n";
-
-    const jf::autoencoder inner = flags.training.train(inputs, jf::matrix(), options);
-    const jf::autoencoder whole = jf::nest_reduction(*outer.encoder, outer.decoder, inner);
-    flags.training.save({whole.decoder, whole.encoder,
-                         encode_examples(inner.encoder, inputs, flags.training),
-                         jf::box(options.sizes.back(), 0, 1), outer.label},
-                        whole);
-}
-
-void add_network_kind(CLI::App& command, jf::autoencoder_options defaults,
-                      std::optional<int> usual_label) {
-    const auto flags = std::make_shared<train_flags>(
-        train_flags{training_flags(std::move(defaults)), usual_label});
+void add_network_kind(CLI::App& command, jf::training_job defaults) {
+    const auto flags = std::make_shared<train_flags>(train_flags{std::move(defaults)});
     command.add_option("--data", flags->data, "A folder of IDX files, or an IDX or npy file")
         ->required();
     auto* label = command.add_option(
-        "--label", flags->label,
-        usual_label ? "The class to train on (default: 1, if the data have labels)"
-                    : "The class to train on (default: all)");
-    command.add_flag("--all-labels", flags->all_labels, "Train on every class")->excludes(label);
-    command.add_option("--validation", flags->validation,
+        "--label", flags->job.labels.only,
+        flags->job.expected_label ? "The class to train on (default: 1, if the data have labels)"
+                                  : "The class to train on (default: all)");
+    command.add_flag("--all-labels", flags->job.labels.all, "Train on every class")
+        ->excludes(label);
+    command.add_option("--validation", flags->job.validation,
                        "The share of the data, from its end, that is held out");
     command.add_option("--output-activation", flags->output,
                        "sigmoid for data in [0, 1], linear for any other");
-    flags->training.add_to(command);
-    command.callback([flags] { train_on_data(*flags); });
+    flags->add_to(command);
+    command.callback([flags] { run_train(*flags, false); });
 }
 
 } // namespace
@@ -124,19 +130,20 @@ void add_train_command(CLI::App& app) {
     auto& train = *app.add_subcommand("train", "Train an autoencoder")->require_subcommand(1);
     add_network_kind(*train.add_subcommand("ones", "A stacked denoising autoencoder of one class "
                                                    "of examples, with a code in [0, 1]"),
-                     {}, 1);
+                     jf::ones_job());
     add_network_kind(
         *train.add_subcommand("sda", "A deep stacked denoising autoencoder, with a linear code"),
-        jf::sda_options(), std::nullopt);
+        {.options = jf::sda_options()});
     add_network_kind(*train.add_subcommand("dbn", "A deep belief network, with a linear code"),
-                     jf::dbn_options(), std::nullopt);
+                     {.options = jf::dbn_options()});
 
-    const auto flags = std::make_shared<reduction_flags>();
+    const auto flags =
+        std::make_shared<train_flags>(train_flags{{.options = jf::reduction_options()}});
     auto& reduction = *train.add_subcommand(
         "reduction", "One more layer on a model's code, for a manifold of fewer dimensions");
     flags->model.add_to(reduction);
-    flags->training.add_to(reduction);
-    reduction.callback([flags] { train_reduction(*flags); });
+    flags->add_to(reduction);
+    reduction.callback([flags] { run_train(*flags, true); });
 }
 
 } // namespace cli

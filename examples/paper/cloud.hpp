@@ -2,9 +2,11 @@
 
 // Measurements on clouds of points, each with its standard error.
 
+#include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/core/point_set.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/statistics/autocorrelation.hpp>
+#include <jeffreys/statistics/detail/jackknife.hpp>
 #include <jeffreys/statistics/principal_axes.hpp>
 
 #include <algorithm>
@@ -62,18 +64,16 @@ inline jf::estimate quotient(const jf::estimate& above, const jf::estimate& belo
 /// A measurement that rests on a chain. To the error that `measure` gives from its other inputs
 /// comes the chain's, by a jackknife over 16 stretches of steps.
 template <std::invocable<const cloud&> Measure>
-jf::estimate jackknife(const cloud& chain, Measure measure) {
+jf::estimate with_chain_error(const cloud& chain, Measure measure) {
     const jf::Index parts = std::min<jf::Index>(16, chain.steps());
-    jf::vector values(parts);
-    for (jf::Index i = 0; i < parts; ++i) {
-        values[i] =
-            measure(chain.without_steps(i * chain.steps() / parts, (i + 1) * chain.steps() / parts))
-                .value;
-    }
-    const auto count = static_cast<double>(parts);
     const jf::estimate whole = measure(chain);
-    return {whole.value,
-            std::hypot(whole.error, spread_of(values).error * (count - 1) / std::sqrt(count))};
+    const jf::vector pulls = jf::detail::jackknife(whole.value, parts, [&](jf::Index i) {
+        return measure(
+                   chain.without_steps(i * chain.steps() / parts, (i + 1) * chain.steps() / parts))
+            .value;
+    });
+    return {whole.value, std::hypot(whole.error, spread_of(pulls).error /
+                                                     std::sqrt(static_cast<double>(parts)))};
 }
 
 /// The radius of a chain over that of other points, both about the chain's mean. Its error is that
@@ -85,12 +85,13 @@ inline jf::estimate radius_ratio_given(const cloud& samples, const cloud& points
 
 /// The same with its whole error. Where the points lie to one side, the mean's is most of it.
 inline jf::estimate radius_ratio(const cloud& samples, const cloud& points) {
-    return jackknife(samples, [&](const cloud& kept) { return radius_ratio_given(kept, points); });
+    return with_chain_error(samples,
+                            [&](const cloud& kept) { return radius_ratio_given(kept, points); });
 }
 
 /// The radius of `inner` over that of `outer`, both about the mean of `samples`.
 inline jf::estimate radius_ratio(const cloud& inner, const cloud& outer, const cloud& samples) {
-    return jackknife(samples, [&](const cloud& kept) {
+    return with_chain_error(samples, [&](const cloud& kept) {
         const Eigen::RowVectorXd centre = kept.centre();
         return quotient(inner.radius_about(centre), outer.radius_about(centre));
     });
@@ -98,7 +99,7 @@ inline jf::estimate radius_ratio(const cloud& inner, const cloud& outer, const c
 
 /// The radius ratio in the samples' first two principal axes, which are ill fixed in a ball.
 inline jf::estimate radius_ratio_in_two_axes(const cloud& samples, const cloud& points) {
-    return jackknife(samples, [&](const cloud& kept) {
+    return with_chain_error(samples, [&](const cloud& kept) {
         const jf::principal_axes plane = kept.first_two_axes();
         return radius_ratio_given({plane.project(kept.rows), kept.walkers},
                                   {plane.project(points.rows), points.walkers});

@@ -9,11 +9,11 @@
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/geometry/depth.hpp>
 #include <jeffreys/geometry/eigen_images.hpp>
-#include <jeffreys/io/file.hpp>
-#include <jeffreys/io/geometry_folder.hpp>
+#include <jeffreys/io/detail/file.hpp>
 #include <jeffreys/io/model_file.hpp>
-#include <jeffreys/io/stored_chain.hpp>
 #include <jeffreys/io/widths_file.hpp>
+#include <jeffreys/report/detail/geometry_folder.hpp>
+#include <jeffreys/run/stored_chain.hpp>
 #include <jeffreys/statistics/diagnose.hpp>
 
 #include <nlohmann/json.hpp>

@@ -5,7 +5,7 @@
 
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/io/data.hpp>
-#include <jeffreys/io/file.hpp>
+#include <jeffreys/io/detail/file.hpp>
 #include <jeffreys/io/npy.hpp>
 
 #include <algorithm>

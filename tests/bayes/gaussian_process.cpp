@@ -1,9 +1,8 @@
 #include "support/testing.hpp"
 
 #include <jeffreys/bayes/gaussian_process.hpp>
-#include <jeffreys/core/linear_algebra.hpp>
+#include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/core/random.hpp>
-#include <jeffreys/statistics/subspace.hpp>
 
 #include <cmath>
 #include <numbers>

@@ -1,9 +1,9 @@
 #include "support/property.hpp"
 #include "support/testing.hpp"
 
-#include <jeffreys/bayes/arcsine.hpp>
 #include <jeffreys/bayes/limit_kernel.hpp>
 #include <jeffreys/core/random.hpp>
+#include <jeffreys/kernel/detail/arcsine.hpp>
 
 #include <algorithm>
 #include <cmath>

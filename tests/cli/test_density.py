@@ -90,6 +90,7 @@ class Density(ToolTest):
 
     def test_bad_input_is_named(self):
         self.refused([*self.command, "--method", "qr"], "--method")
+        self.assertNotIn("--data", self.refused([*self.command, "--region", "codes:1"], "no codes"))
         self.points[4, 1] = np.nan
         np.save(self.folder / "points.npy", self.points)
         self.refused(self.command, "points.npy", "row 4", "NaN")

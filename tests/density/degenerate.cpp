@@ -2,7 +2,7 @@
 #include <jeffreys/density/check_volume.hpp>
 #include <jeffreys/density/svd_log_volume.hpp>
 
-#include "density/evaluation.hpp"
+#include "support/evaluation.hpp"
 #include "support/networks.hpp"
 #include "support/testing.hpp"
 

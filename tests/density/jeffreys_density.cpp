@@ -2,9 +2,9 @@
 #include <jeffreys/core/gaussian_weight.hpp>
 #include <jeffreys/density/fisher_metric.hpp>
 #include <jeffreys/density/jeffreys_density.hpp>
+#include <jeffreys/sampling/moves/stretch_move.hpp>
 #include <jeffreys/sampling/sampler.hpp>
 #include <jeffreys/sampling/start.hpp>
-#include <jeffreys/sampling/stretch_move.hpp>
 #include <jeffreys/statistics/autocorrelation.hpp>
 
 #include "support/networks.hpp"

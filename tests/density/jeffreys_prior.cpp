@@ -1,8 +1,8 @@
 #include <jeffreys/density/jeffreys_density.hpp>
 #include <jeffreys/model/output_noise.hpp>
+#include <jeffreys/sampling/moves/stretch_move.hpp>
 #include <jeffreys/sampling/posterior.hpp>
 #include <jeffreys/sampling/sampler.hpp>
-#include <jeffreys/sampling/stretch_move.hpp>
 #include <jeffreys/statistics/autocorrelation.hpp>
 
 #include <support/shapes.hpp>

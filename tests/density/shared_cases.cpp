@@ -2,7 +2,7 @@
 #include <jeffreys/io/model_file.hpp>
 #include <jeffreys/io/npy.hpp>
 
-#include "density/evaluation.hpp"
+#include "support/evaluation.hpp"
 #include "support/testing.hpp"
 
 #include <string>

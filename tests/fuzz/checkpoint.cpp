@@ -1,4 +1,5 @@
 #include <jeffreys/io/checkpoint.hpp>
+#include <jeffreys/io/detail/checkpoint_fields.hpp>
 #include <jeffreys/io/safetensors.hpp>
 
 #include "fuzzing.hpp"

@@ -1,4 +1,4 @@
-#include <jeffreys/io/file.hpp>
+#include <jeffreys/io/detail/file.hpp>
 
 #include "support/testing.hpp"
 

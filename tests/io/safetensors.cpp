@@ -1,3 +1,4 @@
+#include <jeffreys/io/detail/safetensors_header.hpp>
 #include <jeffreys/io/safetensors.hpp>
 
 #include "arrays.hpp"

@@ -1,7 +1,7 @@
 #include "support/property.hpp"
 #include "support/testing.hpp"
 
-#include <jeffreys/io/file.hpp>
+#include <jeffreys/io/detail/file.hpp>
 #include <jeffreys/io/table.hpp>
 
 #include <cstdint>

@@ -3,10 +3,10 @@
 
 #include <jeffreys/core/box.hpp>
 #include <jeffreys/core/mpi_executor.hpp>
-#include <jeffreys/io/run_folder.hpp>
-#include <jeffreys/sampling/hamiltonian_move.hpp>
-#include <jeffreys/sampling/mixture.hpp>
-#include <jeffreys/sampling/stretch_move.hpp>
+#include <jeffreys/run/run_folder.hpp>
+#include <jeffreys/sampling/moves/hamiltonian_move.hpp>
+#include <jeffreys/sampling/moves/mixture.hpp>
+#include <jeffreys/sampling/moves/stretch_move.hpp>
 
 #include <iostream>
 #include <stdexcept>

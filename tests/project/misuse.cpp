@@ -2,9 +2,9 @@
 
 #include <jeffreys/density/jeffreys_density.hpp>
 #include <jeffreys/model/network.hpp>
-#include <jeffreys/sampling/hamiltonian_move.hpp>
+#include <jeffreys/sampling/moves/hamiltonian_move.hpp>
+#include <jeffreys/sampling/moves/stretch_move.hpp>
 #include <jeffreys/sampling/sampler.hpp>
-#include <jeffreys/sampling/stretch_move.hpp>
 
 namespace jf = jeffreys;
 

@@ -1,5 +1,6 @@
-"""Every header compiles alone, all of them link twice, and misuse gets a readable error."""
+"""Every header compiles alone, all of them link twice, and mistakes get readable errors."""
 
+import platform
 import shutil
 import subprocess
 import tempfile
@@ -26,7 +27,7 @@ class Headers(unittest.TestCase):
     def test_every_header_compiles_alone(self):
         # Each is precompiled on top of the largest header that it includes anyway, so none sees
         # more than it asks for, and Eigen is parsed only a few times.
-        flags = [*search_flags(), *WARNINGS, "-fpch-instantiate-templates"]
+        flags = [*search_flags(), *WARNINGS]
         built = {}
         for header in sorted(HEADERS, key=lambda name: len(reachable(name))):
             base = max((name for name in sorted(reachable(header))
@@ -44,6 +45,28 @@ class Headers(unittest.TestCase):
         (self.folder / "main.cpp").write_text("int main() {}\n")
         self.succeed(GCC, *search_flags(), *WARNINGS, "-c", "all.cpp")
         self.succeed(GCC, "main.cpp", "all.o", "all.o")
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "the flags are those of x86")
+    def test_files_built_for_different_vector_widths_are_refused_by_name(self):
+        (self.folder / "part.cpp").write_text("#include <jeffreys/core/types.hpp>\n"
+                                              "#include <jeffreys/core/detail/simd.hpp>\n")
+        (self.folder / "main.cpp").write_text("int main() {}\n")
+        for name, flags in ("plain", []), ("wide", ["-mavx2"]):
+            self.succeed(GCC, *search_flags(), "-fPIC", *flags, "-c", "part.cpp", "-o", f"{name}.o")
+        self.succeed(GCC, "-c", "main.cpp")
+        self.succeed(GCC, "main.o", "plain.o", "plain.o")
+        done = subprocess.run([GCC, "main.o", "plain.o", "wide.o"], cwd=self.folder,
+                              capture_output=True, text=True)
+        self.assertNotEqual(done.returncode, 0)
+        for what in "alignment", "vector_width":
+            self.assertIn(f"needs_the_same_march_flags_in_every_file_for_one_{what}", done.stderr)
+
+        for name, status in ("plain", 0), ("wide", 1):
+            self.succeed(GCC, "-shared", f"{name}.o", "-o", "part.so")
+            self.succeed(GCC, "main.o", "plain.o", "-Wl,--no-as-needed", "./part.so")
+            done = subprocess.run(["./a.out"], cwd=self.folder, capture_output=True, text=True)
+            self.assertEqual((done.returncode, "different -march flags" in done.stderr),
+                             (status, bool(status)))
 
     def test_misuse_fails_to_compile_with_a_readable_message(self):
         source = REPOSITORY / "tests/project/misuse.cpp"

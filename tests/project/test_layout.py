@@ -3,32 +3,64 @@
 import re
 import unittest
 
-from sources import HEADERS, INCLUDE, REPOSITORY, includes, reachable
+from sources import FILES, HEADERS, INCLUDE, REPOSITORY, includes, reachable
 
-LAYERS = "core statistics model density sampling geometry training bayes io".split()
+LAYERS = ("core statistics kernel model density sampling geometry training bayes io run report"
+          .split())
+UMBRELLA = "jeffreys/jeffreys.hpp"
+FORWARDING = [header for header in HEADERS if header != UMBRELLA
+              and "namespace" not in (INCLUDE / header).read_text()]
 
 
 def layer_of(header):
     return header.split("/")[1]
 
 
+def is_public(header):
+    """Whether a file has anything in namespace jeffreys itself."""
+    text = re.sub(r"namespace detail \{.*?// namespace detail\n", "",
+                  (INCLUDE / header).read_text(), flags=re.DOTALL)
+    found = re.search(r"namespace jeffreys \{(.*)\} // namespace jeffreys\n", text, re.DOTALL)
+    return bool(found and re.sub(r"class \w+;", "", found[1]).strip())
+
+
 class Layout(unittest.TestCase):
     def test_a_folder_includes_only_those_above_it(self):
-        for header in set(HEADERS) - {"jeffreys/jeffreys.hpp"}:
-            allowed = set(LAYERS[:LAYERS.index(layer_of(header)) + 1])
-            if layer_of(header) == "sampling":
-                allowed -= {"model", "density"}
-            used = {layer_of(name) for name in includes(header) if name in HEADERS}
-            self.assertLessEqual(used, allowed, header)
+        for file in set(FILES) - {UMBRELLA, *FORWARDING}:
+            allowed = set(LAYERS[:LAYERS.index(layer_of(file)) + 1])
+            if layer_of(file) == "sampling":
+                allowed -= {"kernel", "model", "density"}
+            used = {name for name in includes(file) if name in FILES}
+            self.assertLessEqual(set(map(layer_of, used)), allowed, file)
+            self.assertEqual(used.intersection(FORWARDING), set(), file)
 
-    def test_the_umbrella_needs_only_eigen_and_boost(self):
-        outside = {name for name in reachable("jeffreys/jeffreys.hpp") if name not in HEADERS}
+    def test_a_folder_lists_its_public_headers_and_no_others(self):
+        for header in set(HEADERS) - {UMBRELLA, *FORWARDING}:
+            self.assertEqual(is_public(header), "/detail/" not in header, header)
+
+    def test_the_compiled_library_has_every_definition_once(self):
+        sources = "".join(path.read_text() for path in REPOSITORY.glob("src/*.cpp"))
+        self.assertEqual(sorted(re.findall(r"#include <(.*\.ipp)>", sources)),
+                         sorted(set(FILES) - set(HEADERS)))
+
+    def test_the_tool_names_nothing_in_detail(self):
+        sources = list(REPOSITORY.glob("examples/cli/*.[ch]pp"))
+        self.assertGreater(len(sources), 7)
+        for path in sources:
+            self.assertNotRegex(path.read_text(), r"\bdetail\b", path)
+
+    def test_the_umbrella_has_all_that_needs_only_eigen_and_boost(self):
+        outside = reachable(UMBRELLA).difference(FILES)
         self.assertIn("Eigen/Core", outside)
         known = re.compile(r"\w+$|Eigen/|unsupported/Eigen/|boost/|omp\.h|\w+intrin\.h|arm_neon\.h")
         self.assertEqual([name for name in outside if not known.match(name)], [])
+        left_out = {header for header in set(HEADERS) - {UMBRELLA, *FORWARDING}
+                    if layer_of(header) not in ("io", "run", "report")} - reachable(UMBRELLA)
+        self.assertEqual(left_out, {"jeffreys/core/mpi_executor.hpp",
+                                    "jeffreys/sampling/stop_on_signal.hpp"})
 
     def test_no_header_forces_a_setting_on_eigen(self):
-        for header in HEADERS:
+        for header in FILES:
             self.assertNotIn("#define EIGEN_", (INCLUDE / header).read_text(), header)
 
     def test_code_in_the_docs_is_from_the_examples(self):

@@ -1,8 +1,10 @@
 #include "support/samplers.hpp"
 
 #include <cmath>
+#include <new>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 
 namespace {
 
@@ -105,4 +107,23 @@ TEST_CASE("the likelihood is skipped where the prior is -inf") {
                         0.5 + 0.1 * testing::normals(8, 3).array(), {.warmup = 0, .steps = 100});
     CHECK(chain.state.evaluations == calls);
     CHECK(calls < 8 * 100);
+}
+
+TEST_CASE("rejecting failures does not hide that memory or the system gave out") {
+    const auto run_with = [](auto fault, jf::on_failure policy) {
+        const testing::density failing = [fault](const jf::vector& x, jf::vector& gradient) {
+            if (x[0] > 1) {
+                throw decltype(fault)(fault);
+            }
+            return x[0] < -1 ? std::nan("") : testing::normal()(x, gradient);
+        };
+        return testing::sample(
+            {.likelihood = failing, .options = {.seed = 1, .failures = policy}, .threads = 2},
+            0.01 * testing::normals(8, 3), {.warmup = 0, .steps = 300});
+    };
+    CHECK_THROWS_AS(run_with(std::bad_alloc(), jf::on_failure::reject), std::bad_alloc);
+    CHECK_THROWS_AS(run_with(std::system_error(std::make_error_code(std::errc::io_error)),
+                             jf::on_failure::reject),
+                    std::system_error);
+    CHECK(run_with(std::domain_error("no solution"), jf::on_failure::reject).state.failures > 0);
 }

@@ -1,4 +1,5 @@
 #include <jeffreys/core/any_region.hpp>
+#include <jeffreys/sampling/moves/detail/hamiltonian/trajectory.hpp>
 #include <jeffreys/statistics/diagnose.hpp>
 
 #include "support/samplers.hpp"
@@ -29,6 +30,27 @@ double observed_funnel(const jf::vector& x, jf::vector& gradient) {
     return -x[0] * x[0] / 18 - z.square().sum() / 2 - (scale * z - 1).square().sum() / 2;
 }
 
+/// An evaluator of one's own: a standard normal between a region's walls.
+struct walled_normal {
+    static constexpr bool differentiable = true;
+    static jf::serial_executor runner() { return {}; }
+
+    void evaluate(jf::walker_set& set, std::span<const jf::Index> rows) const {
+        for (const jf::Index row : rows) {
+            set.reference.values[row] = area(set.points.row(row));
+            set.tempered.values[row] = -set.points.row(row).squaredNorm() / 2;
+            set.tempered.gradients.row(row) = -set.points.row(row);
+        }
+    }
+
+    double next_wall(const jf::vector_view& point, const jf::vector_view& velocity,
+                     jf::vector_ref normal) const {
+        return area.next_wall(point, velocity, normal);
+    }
+
+    jf::any_region area;
+};
+
 jf::chain sample_region(const jf::any_region& area, const testing::density& likelihood,
                         const jf::run_plan& plan) {
     auto sampler = jf::sampler(jf::posterior(area, jf::with_gradient(likelihood)),
@@ -42,26 +64,23 @@ TEST_CASE(
     "leapfrog paths retrace themselves through reflections, and lose energy as the step squared") {
     const jf::matrix start = 0.3 * testing::normals(4, 3);
     const auto round_trip = [&](const jf::any_region& area, jf::Index leaps) {
-        const jf::posterior target(area, jf::with_gradient(testing::normal()));
-        auto state = jf::sampler(target, jf::hamiltonian_move{}).begin(start, {});
-        jf::detail::target_evaluator evaluator(target, jf::serial_executor{}, jf::on_failure::stop);
-        evaluator.bind(state);
-        jf::random_stream random(1);
-        jf::step_context<decltype(evaluator)> context{state, evaluator, random, {}, state.tuning};
-        jf::detail::hamiltonian_tuning tuning(state.tuning.data(), 3, true);
-        tuning.start(start, state.walkers.tempered.gradients);
-        const std::vector<jf::detail::path_plan> plans{
-            {tuning, 4 / static_cast<double>(leaps), leaps}};
+        auto state = jf::sampler(jf::posterior(area, jf::with_gradient(testing::normal())),
+                                 jf::hamiltonian_move{})
+                         .begin(start, {});
+        walled_normal typed{area};
+        jf::detail::evaluator_view evaluator(typed);
+        jf::matrix factor{{0.3, 0, 0}, {0.1, 0.4, 0}, {-0.1, 0.2, 0.5}};
 
-        jf::detail::leapfrog paths;
+        jf::detail::lockstep_paths paths;
+        paths.plans.push_back({{factor.data(), 3, true}, 1, 4 / static_cast<double>(leaps), leaps});
         paths.velocities = 2 * testing::normals(4, 3, 2);
-        paths.integrate(context, plans);
+        paths.follow(state, evaluator, {});
         const double energy_error = paths.energy_errors.norm();
         CHECK(energy_error < 1);
-        state.walkers = paths.ends;
+        state.walkers = paths.at;
         paths.velocities *= -1;
-        paths.integrate(context, plans);
-        CHECK((paths.ends.points - start).norm() < 1e-9);
+        paths.follow(state, evaluator, {});
+        CHECK((paths.at.points - start).norm() < 1e-9);
         return energy_error;
     };
     round_trip(jf::box(3, -1, 1), 50);

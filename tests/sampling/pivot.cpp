@@ -1,4 +1,5 @@
-#include <jeffreys/sampling/pivot_move.hpp>
+#include <jeffreys/sampling/moves/detail/hyperplane_chart.hpp>
+#include <jeffreys/sampling/moves/pivot_move.hpp>
 #include <jeffreys/statistics/diagnose.hpp>
 
 #include "support/samplers.hpp"

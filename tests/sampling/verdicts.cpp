@@ -24,9 +24,15 @@ TEST_CASE("200 walkers started too wide in 100 dimensions are not called converg
     const testing::density correlated = [](const jf::vector& x, jf::vector& /*gradient*/) {
         return -(x[0] * x[0] + (x.tail(99) - 0.9 * x.head(99)).squaredNorm() / (1 - 0.81)) / 2;
     };
+    // 100 kept steps are too few for any chain, so the rule on length is left out.
+    const jf::convergence_criteria any_length{.min_times = 0};
     const auto chain = testing::sample({.likelihood = correlated}, 10 * testing::normals(200, 100),
                                        {.warmup = 5000, .steps = 5000, .thin = 50});
-    CHECK_FALSE(jf::diagnose(chain).converged);
+    const jf::verdict found = jf::diagnose(chain, {}, any_length);
+    REQUIRE_FALSE(found.converged);
+    CHECK(found.reasons.at(0).starts_with("drift"));
+    CHECK(
+        jf::diagnose(jf::point_set(testing::normals(20'000, 100), 200), {}, any_length).converged);
 }
 
 TEST_CASE("modes that do not mix are not called converged, and a ladder mixes them" *
@@ -40,7 +46,8 @@ TEST_CASE("modes that do not mix are not called converged, and a ladder mixes th
     start.col(0) += 10 * start.col(0).cwiseSign();
     const jf::run_plan plan{.warmup = 500, .steps = 6000};
     const auto apart = jf::diagnose(testing::sample({.likelihood = far_apart}, start, plan));
-    CHECK_FALSE(apart.converged);
+    REQUIRE_FALSE(apart.converged);
+    CHECK(apart.max_rhat > 1.05);
 
     // Swaps with a rung that is too cold spread both modes over all walkers, and mix nothing.
     const auto swapped = jf::diagnose(

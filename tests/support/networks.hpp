@@ -2,7 +2,7 @@
 
 #include <jeffreys/core/random.hpp>
 #include <jeffreys/core/types.hpp>
-#include <jeffreys/model/activation.hpp>
+#include <jeffreys/kernel/activation.hpp>
 #include <jeffreys/model/dense_layer.hpp>
 
 #include <cmath>

@@ -3,13 +3,13 @@
 // One sampler type for most tests, with its parts chosen at run time, to keep compiling short.
 
 #include <jeffreys/core/executors.hpp>
-#include <jeffreys/sampling/de_move.hpp>
-#include <jeffreys/sampling/hamiltonian_move.hpp>
-#include <jeffreys/sampling/mixture.hpp>
+#include <jeffreys/sampling/moves/de_move.hpp>
+#include <jeffreys/sampling/moves/hamiltonian_move.hpp>
+#include <jeffreys/sampling/moves/mixture.hpp>
+#include <jeffreys/sampling/moves/snooker_move.hpp>
+#include <jeffreys/sampling/moves/stretch_move.hpp>
+#include <jeffreys/sampling/moves/walk_move.hpp>
 #include <jeffreys/sampling/sampler.hpp>
-#include <jeffreys/sampling/snooker_move.hpp>
-#include <jeffreys/sampling/stretch_move.hpp>
-#include <jeffreys/sampling/walk_move.hpp>
 #include <jeffreys/statistics/autocorrelation.hpp>
 
 #include "support/testing.hpp"

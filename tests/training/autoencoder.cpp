@@ -1,5 +1,7 @@
 #include <jeffreys/io/training_checkpoint.hpp>
 #include <jeffreys/training/autoencoder.hpp>
+#include <jeffreys/training/detail/backpropagation.hpp>
+#include <jeffreys/training/detail/whitener.hpp>
 #include <jeffreys/training/reduction.hpp>
 
 #include "support/testing.hpp"

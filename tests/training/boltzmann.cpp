@@ -1,8 +1,8 @@
 // A machine of 4 visible and 3 hidden units is small enough to sum over all its states.
 
 #include <jeffreys/statistics/autocorrelation.hpp>
-#include <jeffreys/training/tied_pair.hpp>
-#include <jeffreys/training/training_stage.hpp>
+#include <jeffreys/training/detail/tied_pair.hpp>
+#include <jeffreys/training/detail/training_stage.hpp>
 
 #include "support/testing.hpp"
 

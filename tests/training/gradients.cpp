@@ -1,7 +1,7 @@
 #include <jeffreys/model/network.hpp>
-#include <jeffreys/training/backpropagation.hpp>
-#include <jeffreys/training/optimizer.hpp>
-#include <jeffreys/training/tied_pair.hpp>
+#include <jeffreys/training/detail/backpropagation.hpp>
+#include <jeffreys/training/detail/optimizer.hpp>
+#include <jeffreys/training/detail/tied_pair.hpp>
 
 #include "support/testing.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jeffreys/bayes/gaussian_factor.hpp>
+#include <jeffreys/bayes/detail/gaussian_factor.hpp>
 #include <jeffreys/bayes/limit_kernel.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/random.hpp>

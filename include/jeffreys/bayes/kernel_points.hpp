@@ -1,9 +1,9 @@
 #pragma once
 
 #include <jeffreys/bayes/unit_products.hpp>
+#include <jeffreys/core/detail/simd.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
-#include <jeffreys/model/simd.hpp>
 
 #include <cstddef>
 #include <vector>

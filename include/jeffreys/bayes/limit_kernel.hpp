@@ -4,7 +4,7 @@
 #include <jeffreys/bayes/network_prior.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
-#include <jeffreys/model/activation.hpp>
+#include <jeffreys/kernel/activation.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -1,15 +1,15 @@
 #pragma once
 
-#include <jeffreys/bayes/hidden_layer.hpp>
+#include <jeffreys/bayes/detail/hidden_layer.hpp>
+#include <jeffreys/bayes/detail/linear_readout.hpp>
 #include <jeffreys/bayes/hyperpriors.hpp>
-#include <jeffreys/bayes/linear_readout.hpp>
 #include <jeffreys/bayes/network_prior.hpp>
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/random.hpp>
 #include <jeffreys/core/types.hpp>
-#include <jeffreys/model/activation.hpp>
-#include <jeffreys/model/flush_denormals.hpp>
+#include <jeffreys/kernel/activation.hpp>
+#include <jeffreys/kernel/detail/flush_denormals.hpp>
 #include <jeffreys/model/network.hpp>
 
 #include <cmath>

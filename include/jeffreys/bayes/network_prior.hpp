@@ -5,7 +5,7 @@
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/random.hpp>
 #include <jeffreys/core/types.hpp>
-#include <jeffreys/model/activation.hpp>
+#include <jeffreys/kernel/activation.hpp>
 #include <jeffreys/model/dense_layer.hpp>
 #include <jeffreys/model/network.hpp>
 

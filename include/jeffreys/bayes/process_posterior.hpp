@@ -1,8 +1,8 @@
 #pragma once
 
+#include <jeffreys/bayes/detail/kernel_gradient.hpp>
 #include <jeffreys/bayes/gaussian_process.hpp>
 #include <jeffreys/bayes/hyperpriors.hpp>
-#include <jeffreys/bayes/kernel_gradient.hpp>
 #include <jeffreys/bayes/limit_kernel.hpp>
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/error.hpp>

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <jeffreys/bayes/detail/standard_units.hpp>
 #include <jeffreys/bayes/hyperpriors.hpp>
 #include <jeffreys/bayes/posterior_samples.hpp>
 #include <jeffreys/bayes/predictions.hpp>
-#include <jeffreys/bayes/standard_units.hpp>
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/executors.hpp>

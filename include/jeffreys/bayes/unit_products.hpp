@@ -2,9 +2,9 @@
 
 // E[f(u) f(v)] for a unit f, where u and v are Gaussian with variances a, b and covariance c.
 
-#include <jeffreys/bayes/arcsine.hpp>
+#include <jeffreys/core/detail/simd.hpp>
 #include <jeffreys/core/types.hpp>
-#include <jeffreys/model/simd.hpp>
+#include <jeffreys/kernel/detail/arcsine.hpp>
 
 #include <array>
 #include <numbers>

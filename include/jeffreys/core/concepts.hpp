@@ -53,6 +53,26 @@ concept curved_decoder =
         { map.second_derivative(point, point) } -> std::convertible_to<vector>;
     };
 
+/// `jacobian_pullback(x, C)` is the gradient by x of the sum of C .* J(x), with C held fixed.
+template <class Decoder>
+concept pullback_decoder =
+    decoder<Decoder> &&
+    requires(const Decoder& map, const vector_view& point, const matrix& cotangent) {
+        { map.jacobian_pullback(point, cotangent) } -> std::convertible_to<vector>;
+    };
+
+/// `jacobian_accuracy()` is the error of the Jacobian, relative to its largest singular value.
+template <class Decoder>
+concept inexact_decoder = decoder<Decoder> && requires(const Decoder& map) {
+    { map.jacobian_accuracy() } -> std::convertible_to<double>;
+};
+
+/// Turns points into longer or shorter rows, one for each. It may be called from several threads.
+template <class Map>
+concept row_map = requires(const Map& map, const matrix_view& points) {
+    { map(points) } -> std::convertible_to<matrix>;
+};
+
 // Densities
 
 /// A log density with derived quantities, which follow their walker through swaps.
@@ -71,6 +91,16 @@ concept blob_result = std::same_as<Result, with_blob<Result::blob_size>>;
 template <class Result>
 concept density_result =
     std::floating_point<Result> || std::integral<Result> || blob_result<Result>;
+
+/// False when the log volume jumps, as an optional member `smooth()` may say.
+template <decoder Decoder>
+bool has_smooth_metric(const Decoder& map) {
+    if constexpr (requires { map.smooth(); }) {
+        return map.smooth();
+    } else {
+        return true;
+    }
+}
 
 } // namespace detail
 
@@ -155,6 +185,7 @@ namespace detail {
 struct row_failure {
     Index row;
     std::string message;
+    bool machine_fault = false;
 };
 
 /// An executor that spans processes, such as mpi_executor.

@@ -3,10 +3,12 @@
 #include <concepts>
 #include <initializer_list>
 #include <locale>
+#include <new>
 #include <ostream>
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <system_error>
 #include <type_traits>
 
 namespace jeffreys {
@@ -24,6 +26,20 @@ public:
 };
 
 namespace detail {
+
+/// Memory or the system gave out. That says nothing of the point at which it happened.
+inline bool is_machine_fault(const std::exception& failure) {
+    return dynamic_cast<const std::bad_alloc*>(&failure) != nullptr ||
+           dynamic_cast<const std::length_error*>(&failure) != nullptr ||
+           dynamic_cast<const std::system_error*>(&failure) != nullptr;
+}
+
+/// In a handler around a decoder: passes on the machine's faults, and errors that tell of misuse.
+inline void rethrow_unless_model_failed(const std::exception& failure) {
+    if (is_machine_fault(failure) || dynamic_cast<const input_error*>(&failure) != nullptr) {
+        throw;
+    }
+}
 
 template <class Part>
 concept printable =

@@ -116,7 +116,9 @@ private:
 
     std::optional<row_failure> first_failure(const std::optional<row_failure>& own) const {
         constexpr int none = std::numeric_limits<int>::max();
-        std::array<int, 2> row_and_rank{own ? static_cast<int>(own->row) : none, rank_};
+        // A fault of the machine counts from the least int, and so comes first.
+        const int offset = own && own->machine_fault ? -none : 0;
+        std::array<int, 2> row_and_rank{own ? static_cast<int>(own->row) + offset : none, rank_};
         MPI_Allreduce(MPI_IN_PLACE, row_and_rank.data(), 1, MPI_2INT, MPI_MINLOC, ranks_);
         if (row_and_rank[0] == none) {
             return std::nullopt;
@@ -126,7 +128,8 @@ private:
         MPI_Bcast(&length, 1, MPI_INT, row_and_rank[1], ranks_);
         message.resize(length);
         MPI_Bcast(message.data(), length, MPI_CHAR, row_and_rank[1], ranks_);
-        return row_failure{row_and_rank[0], message};
+        const bool machine_fault = row_and_rank[0] < 0;
+        return row_failure{row_and_rank[0] + (machine_fault ? none : 0), message, machine_fault};
     }
 
     MPI_Comm ranks_ = MPI_COMM_NULL;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <jeffreys/core/detail/config.hpp>
+
 #include <Eigen/Core>
 
 #include <concepts>
@@ -37,9 +39,23 @@ struct estimate {
 
 namespace detail {
 
+JEFFREYS_SAME_IN_EVERY_FILE(alignment, EIGEN_DEFAULT_ALIGN_BYTES)
+
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 constexpr Index divide_up(Index count, Index size) { return (count + size - 1) / size; }
+
+/// Rows in memory: `rows[i]` points at row i.
+template <class Element>
+struct row_span {
+    Element* data;
+    Index stride;
+
+    Element* operator[](Index row) const { return data + row * stride; }
+    row_span from(Index row, Index column = 0) const { return {(*this)[row] + column, stride}; }
+};
+
+inline row_span<double> span_of(matrix& rows) { return {rows.data(), rows.cols()}; }
 
 } // namespace detail
 } // namespace jeffreys

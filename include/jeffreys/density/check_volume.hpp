@@ -3,11 +3,10 @@
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
-#include <jeffreys/model/activation.hpp>
+#include <jeffreys/kernel/activation.hpp>
 #include <jeffreys/model/dense_layer.hpp>
 #include <jeffreys/model/network.hpp>
 
-#include <algorithm>
 #include <concepts>
 
 namespace jeffreys {
@@ -26,7 +25,7 @@ inline bool can_die(const activation& function) {
 template <std::floating_point Scalar>
 [[noreturn]] void refuse_flat(const network<Scalar>& map, const matrix_view& points) {
     for (Index k = 0; k < map.layer_count(); ++k) {
-        if (can_die(map.layers()[k].function)) {
+        if (can_die(map.layer(k).function)) {
             const vector values = map.first_layers(k + 1).output(points.row(0).transpose());
             const Index live = (values.array() > 0).count();
             require(live >= map.input_size(), "the volume is zero at all ", points.rows(),
@@ -52,19 +51,21 @@ template <std::floating_point Scalar, region Region>
 void check_volume(const network<Scalar>& map, const Region& area, const matrix_view& points) {
     const Index dimension = map.input_size();
     detail::require_enough_outputs(dimension, map.output_size());
+    bool saturates = false;
     for (Index k = 0; k < map.layer_count(); ++k) {
-        const Index units = map.layers()[k].weight.rows();
+        const auto [weight, bias, function] = map.layer(k);
+        const Index units = bias.size();
+        saturates = saturates || detail::is_bounded(function);
         detail::require(
             units >= dimension, "hidden layer ", k + 1, " has ", units,
             " units, narrower than the code's ", dimension,
             " dimensions, so the volume is zero everywhere; take that layer as the code, and "
             "only the layers after it as the decoder");
     }
-    const bool saturates = std::ranges::any_of(
-        map.layers(), [](const auto& layer) { return detail::is_bounded(layer.function); });
+
     detail::require(saturates || area.log_volume() < infinity,
                     "the manifold has infinite volume: the region is unbounded, the output is ",
-                    to_string(map.layers().back().function),
+                    to_string(map.layer(map.layer_count() - 1).function),
                     " and no layer saturates, so walkers would drift outward for ever; give a "
                     "bounded region, such as a "
                     "box or a ball, or a Gaussian weight");

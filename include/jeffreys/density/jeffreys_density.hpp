@@ -3,71 +3,14 @@
 #include <jeffreys/core/box.hpp>
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/error.hpp>
-#include <jeffreys/core/linear_algebra.hpp>
 #include <jeffreys/core/types.hpp>
-#include <jeffreys/density/singular_values.hpp>
 #include <jeffreys/density/svd_log_volume.hpp>
+#include <jeffreys/model/detail/volume_of.hpp>
 
-#include <cmath>
 #include <concepts>
 #include <utility>
 
 namespace jeffreys {
-
-/// `jacobian_pullback(x, C)` is the gradient by x of the sum of C .* J(x), with C held fixed.
-template <class Decoder>
-concept pullback_decoder =
-    decoder<Decoder> &&
-    requires(const Decoder& map, const vector_view& point, const matrix& cotangent) {
-        { map.jacobian_pullback(point, cotangent) } -> std::convertible_to<vector>;
-    };
-
-namespace detail {
-
-/// The log volume of a decoder that has no kernel of its own.
-template <decoder Decoder>
-class svd_volume {
-public:
-    explicit svd_volume(Decoder map) : map_(std::move(map)) {}
-
-    double operator()(const vector_view& point) const { return svd_log_volume(map_, point); }
-
-    double value_and_gradient(const vector_view& point, vector_ref gradient) const
-        requires pullback_decoder<Decoder>
-    {
-        require_point_size(point.size(), map_.input_size());
-        const matrix_of<double_for<Decoder>> jacobian = map_.linearize(point).jacobian;
-        const double value = log_volume_of<double_for<Decoder>>(tangents_of(jacobian));
-        gradient.setZero();
-        if (std::isfinite(value)) {
-            // The derivative by J is J g^-1 = (J R^-1) R^-T, with the columns scaled meanwhile.
-            const vector scales = jacobian.cwiseAbs().colwise().maxCoeff().cwiseInverse();
-            const matrix_of<double_for<Decoder>> scaled = jacobian * scales.asDiagonal();
-            const matrix whitening =
-                invert_lower(tall_factors<double_for<Decoder>>(scaled).triangle().transpose());
-            const matrix_of<double_for<Decoder>> orthonormal =
-                scaled.lazyProduct(whitening.transpose());
-            const matrix cotangent = orthonormal.lazyProduct(whitening) * scales.asDiagonal();
-            gradient = map_.jacobian_pullback(point, cotangent);
-        }
-        return value;
-    }
-
-private:
-    Decoder map_;
-};
-
-template <decoder Decoder>
-auto volume_of(const Decoder& map) {
-    require_enough_outputs(map.input_size(), map.output_size());
-    if constexpr (kernel_decoder<Decoder>) {
-        return map.volume_kernel();
-    } else {
-        return svd_volume<Decoder>(map);
-    }
-}
-
-} // namespace detail
 
 /// The density sqrt(det g) on a region, unnormalised. Its samples are uniform over the volume of
 /// the decoder's manifold. As a tempered target, the region is the reference and the log volume is
@@ -101,13 +44,7 @@ public:
     const volume& tempered() const { return volume_; }
 
     /// False when the log volume jumps, which its gradient does not show.
-    bool smooth() const {
-        if constexpr (requires { decoder_.smooth(); }) {
-            return decoder_.smooth();
-        } else {
-            return true;
-        }
-    }
+    bool smooth() const { return detail::has_smooth_metric(decoder_); }
 
     /// The log density at one point. Safe to call from many threads if the decoder is.
     double operator()(const vector_view& point) const {

@@ -1,20 +1,14 @@
 #pragma once
 
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
-#include <jeffreys/statistics/sample_blocks.hpp>
-#include <jeffreys/statistics/subspace.hpp>
+#include <jeffreys/statistics/detail/sample_blocks.hpp>
 
 #include <concepts>
 
 namespace jeffreys {
-
-/// `jacobian_accuracy()` is the error of the Jacobian, relative to its largest singular value.
-template <class Decoder>
-concept inexact_decoder = decoder<Decoder> && requires(const Decoder& map) {
-    { map.jacobian_accuracy() } -> std::convertible_to<double>;
-};
 
 /// The share of samples whose smallest singular value is within ten times the Jacobian's error.
 /// There the log volume is that of the noise, and too high. Looks at up to 2,000 samples.

@@ -4,7 +4,7 @@
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/model/decode.hpp>
-#include <jeffreys/statistics/sample_blocks.hpp>
+#include <jeffreys/statistics/detail/sample_blocks.hpp>
 
 #include <cmath>
 #include <vector>

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/detail/product.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/executors.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/geometry/widths.hpp>
 #include <jeffreys/model/decode.hpp>
-#include <jeffreys/statistics/sample_blocks.hpp>
-#include <jeffreys/statistics/subspace.hpp>
+#include <jeffreys/statistics/detail/sample_blocks.hpp>
 
 namespace jeffreys {
 

@@ -3,7 +3,7 @@
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
-#include <jeffreys/geometry/geodesic_equation.hpp>
+#include <jeffreys/geometry/detail/geodesic_equation.hpp>
 #include <jeffreys/geometry/geodesic_path.hpp>
 #include <jeffreys/model/decode.hpp>
 
@@ -16,25 +16,7 @@
 
 namespace jeffreys {
 
-struct geodesic_options {
-    double length = 1e12;    ///< the furthest to go
-    double tolerance = 1e-9; ///< of each step, absolute and relative
-    /// The metric counts as degenerate once the Jacobian's smallest singular value has fallen to
-    /// this share of the largest that it has been.
-    double degeneracy = 1e-4;
-    Index max_steps = 5000;
-};
-
 namespace detail {
-
-template <decoder Decoder>
-bool has_smooth_metric(const Decoder& map) {
-    if constexpr (requires { map.smooth(); }) {
-        return map.smooth();
-    } else {
-        return true;
-    }
-}
 
 /// The frame at a point from which geodesics may start.
 template <curved_decoder Decoder>

@@ -9,6 +9,15 @@
 
 namespace jeffreys {
 
+struct geodesic_options {
+    double length = 1e12;    ///< the furthest to go
+    double tolerance = 1e-9; ///< of each step, absolute and relative
+    /// The metric counts as degenerate once the Jacobian's smallest singular value has fallen to
+    /// this share of the largest that it has been.
+    double degeneracy = 1e-4;
+    Index max_steps = 5000;
+};
+
 enum class geodesic_end {
     full_length,       ///< it went as far as was asked
     region_edge,       ///< it met a wall of the region

@@ -4,16 +4,16 @@
 // points, sample a slab across that line, and repeat inside it.
 
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/executors.hpp>
 #include <jeffreys/core/types.hpp>
-#include <jeffreys/geometry/slab_volume.hpp>
+#include <jeffreys/geometry/detail/slab_volume.hpp>
 #include <jeffreys/model/decode.hpp>
+#include <jeffreys/sampling/moves/stretch_move.hpp>
 #include <jeffreys/sampling/posterior.hpp>
 #include <jeffreys/sampling/sampler.hpp>
-#include <jeffreys/sampling/stretch_move.hpp>
-#include <jeffreys/statistics/sample_blocks.hpp>
-#include <jeffreys/statistics/subspace.hpp>
+#include <jeffreys/statistics/detail/sample_blocks.hpp>
 
 #include <algorithm>
 #include <cstdint>
@@ -81,7 +81,7 @@ inline slice measure_section(const matrix& points, matrix outputs, const std::ve
                              const slice_options& options) {
     for (const slab& across : earlier) {
         for (auto row : outputs.rowwise()) {
-            row -= row.dot(across.direction) * across.direction.transpose();
+            remove_parts(across.direction.transpose(), row);
         }
     }
     const vector chord = longest_chord(outputs);

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/executors.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/model/decode.hpp>
-#include <jeffreys/statistics/sample_blocks.hpp>
-#include <jeffreys/statistics/subspace.hpp>
+#include <jeffreys/statistics/detail/sample_blocks.hpp>
 
 namespace jeffreys {
 

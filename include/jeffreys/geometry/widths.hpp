@@ -5,8 +5,8 @@
 #include <jeffreys/core/executors.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/model/decode.hpp>
+#include <jeffreys/statistics/detail/sample_blocks.hpp>
 #include <jeffreys/statistics/principal_axes.hpp>
-#include <jeffreys/statistics/sample_blocks.hpp>
 
 #include <algorithm>
 #include <cmath>

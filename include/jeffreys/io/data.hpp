@@ -2,10 +2,10 @@
 
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
-#include <jeffreys/io/file.hpp>
+#include <jeffreys/io/detail/file.hpp>
+#include <jeffreys/io/detail/number_bytes.hpp>
 #include <jeffreys/io/idx.hpp>
 #include <jeffreys/io/npy.hpp>
-#include <jeffreys/io/stored_numbers.hpp>
 
 #include <algorithm>
 #include <cstddef>

@@ -5,8 +5,8 @@
 
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
-#include <jeffreys/io/file.hpp>
-#include <jeffreys/io/stored_numbers.hpp>
+#include <jeffreys/io/detail/file.hpp>
+#include <jeffreys/io/detail/number_bytes.hpp>
 
 #include <zlib.h>
 

@@ -1,8 +1,9 @@
 #pragma once
 
+#include <jeffreys/core/detail/point_sizes.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
-#include <jeffreys/model/activation.hpp>
+#include <jeffreys/kernel/activation.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -55,18 +56,6 @@ std::vector<dense_layer<To>> cast_layers(const std::vector<dense_layer<From>>& l
         result.push_back({weight.template cast<To>(), bias.template cast<To>(), function});
     }
     return result;
-}
-
-inline void require_point_size(Index given, Index inputs) {
-    require(given == inputs, "a point has ", given, " coordinates, but the decoder takes ", inputs,
-            "; give one point a row");
-}
-
-inline void require_enough_outputs(Index inputs, Index outputs) {
-    require(outputs >= inputs, "the decoder has fewer outputs (", outputs, ") than inputs (",
-            inputs,
-            "), so its volume is zero everywhere; add outputs or fix some inputs, and check that "
-            "this is not the encoder");
 }
 
 } // namespace detail

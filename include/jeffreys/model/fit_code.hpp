@@ -2,8 +2,9 @@
 
 #include <jeffreys/core/box.hpp>
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/core/error.hpp>
-#include <jeffreys/core/linear_algebra.hpp>
+#include <jeffreys/core/executors.hpp>
 #include <jeffreys/core/random.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/model/decode.hpp>
@@ -57,7 +58,8 @@ vector walled_step(const Region& area, const vector& inner, const vector& from, 
                    const matrix& factor) {
     const matrix inverse = invert_lower(factor);
     vector whitened = -inverse.lazyProduct(slope); // L'(x - from)
-    std::vector<std::pair<vector, vector>> walls;  // normals, plain and whitened
+    std::vector<vector> walls;                     // their normals
+    matrix held(from.size(), from.size());         // the same, whitened and made orthonormal
     while (true) {
         const vector point = from + inverse.transpose().lazyProduct(whitened);
         vector normal(point.size());
@@ -65,19 +67,16 @@ vector walled_step(const Region& area, const vector& inner, const vector& from, 
         const vector source = from + 1e-9 * (inner - from);
         const double time = area.next_wall(source, point - source, normal);
         normal.normalize();
-        const auto same_wall = [&](const auto& wall) {
-            return std::abs(wall.first.dot(normal)) > 0.5;
-        };
+        const auto same_wall = [&](const auto& wall) { return std::abs(wall.dot(normal)) > 0.5; };
         if (!(time < 1) || std::ssize(walls) == point.size() ||
             std::ranges::any_of(walls, same_wall)) {
             return pull_inside(area, inner, point);
         }
         vector free = inverse.lazyProduct(normal);
-        for (const auto& wall : walls) {
-            free -= free.dot(wall.second) * wall.second;
-        }
-        whitened -= (1 - time) * normal.dot(point - source) / free.squaredNorm() * free;
-        walls.emplace_back(normal, free.normalized());
+        const double length = remove_parts(held.topRows(std::ssize(walls)), free);
+        whitened -= (1 - time) * normal.dot(point - source) / (length * length) * free;
+        held.row(std::ssize(walls)) = free / length;
+        walls.push_back(normal);
     }
 }
 
@@ -139,6 +138,30 @@ code_fit fit_code(const Decoder& map, const vector_view& target, const vector_vi
 template <decoder Decoder>
 code_fit fit_code(const Decoder& map, const vector_view& target, const vector_view& start) {
     return fit_code(map, target, start, unbounded(map.input_size()));
+}
+
+/// A code for each row of `targets`, fitted from that row of `starts` whose output is nearest.
+template <decoder Decoder, region Region, executor Executor = serial_executor,
+          progress_callback Progress = no_progress>
+matrix fit_codes(const Decoder& map, const matrix_view& targets, const matrix_view& starts,
+                 const Region& area, const fit_options& options = {}, const Executor& runner = {},
+                 Progress&& progress = {}) {
+    detail::require(
+        starts.rows() > 0 && (targets.rows() == 0 || targets.cols() == map.output_size()),
+        "a fit needs a start, and targets of ", map.output_size(), " numbers, one a row");
+    const matrix outputs = decode(map, starts);
+    matrix codes(targets.rows(), map.input_size());
+    const Index block = 8 * runner.workers();
+    for (Index first = 0; first < codes.rows(); first += block) {
+        runner.run(std::min(block, codes.rows() - first), [&](Index i, Index /*worker*/) {
+            const vector target = targets.row(first + i);
+            const Index nearest = detail::nearest_row(outputs, target);
+            codes.row(first + i) =
+                fit_code(map, target, vector(starts.row(nearest)), area, options).code;
+        });
+        progress(std::min(first + block, codes.rows()), codes.rows());
+    }
+    return codes;
 }
 
 } // namespace jeffreys

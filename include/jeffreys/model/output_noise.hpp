@@ -6,7 +6,9 @@
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
+#include <jeffreys/model/any_decoder.hpp>
 #include <jeffreys/model/decode.hpp>
+#include <jeffreys/model/network.hpp>
 
 #include <utility>
 
@@ -101,6 +103,14 @@ struct arcsine_root {
     }
 };
 
+/// A network whose last sigmoid has given way to the angle, which then comes from the logit.
+template <std::floating_point Scalar>
+struct coin_angles : network<Scalar> {
+    explicit coin_angles(const network<Scalar>& map)
+        : network<Scalar>(map, map.layer_count(), {coin_angle}) {}
+    void layer_count() const = delete; // its outputs are no pixels, and its last layer has no name
+};
+
 } // namespace detail
 
 /// Outputs with Gaussian noise of these standard deviations: y / sd, with metric J' diag(sd)^-2 J.
@@ -122,6 +132,16 @@ template <decoder Decoder>
 class bernoulli_decoder : public detail::changed_outputs<Decoder, detail::arcsine_root> {
 public:
     explicit bernoulli_decoder(const Decoder& map) : bernoulli_decoder::changed_outputs(map, {}) {}
+};
+
+/// A network that ends in a sigmoid keeps its kernel and its gradient, and is exact at any logit.
+template <std::floating_point Scalar>
+class bernoulli_decoder<network<Scalar>> : public any_decoder {
+public:
+    explicit bernoulli_decoder(const network<Scalar>& map)
+        : any_decoder(map.layer(map.layer_count() - 1).function.type == activation::kind::sigmoid
+                          ? any_decoder(detail::coin_angles(map))
+                          : any_decoder(detail::changed_outputs(map, detail::arcsine_root{}))) {}
 };
 
 } // namespace jeffreys

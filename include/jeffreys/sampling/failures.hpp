@@ -12,7 +12,7 @@ namespace jeffreys {
 /// What to do when a density throws, or returns NaN or +inf.
 enum class on_failure {
     stop,   ///< Throw a density_error.
-    reject, ///< Reject the point and count it in the state's `failures`.
+    reject, ///< Reject the point and count it, unless memory or the system gave out.
 };
 
 class chain;

@@ -54,6 +54,16 @@ stop_reason notify(Observer& watcher, const Views&... views) {
     }
 }
 
+/// Calls every observer, and returns the first reason to stop.
+template <observer... Observers>
+stop_reason notify_all([[maybe_unused]] const sampler_state& state, Observers&&... observers) {
+    stop_reason first = stop_reason::none;
+    for (const stop_reason reason : {first, notify(observers, state)...}) {
+        first = first == stop_reason::none ? reason : first;
+    }
+    return first;
+}
+
 /// Lets an observer see the chain, if it asks for it.
 template <chain_source Chain, observer_of<Chain> Observer>
 auto watching(const Chain& recorded, Observer& watcher) {

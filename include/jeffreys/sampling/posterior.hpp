@@ -88,6 +88,15 @@ auto as_tempered(Target target) {
     }
 }
 
+/// 0 for a density that does not say.
+template <log_density Density>
+Index dimension_of([[maybe_unused]] const Density& density) {
+    if constexpr (requires { density.dimension(); }) {
+        return density.dimension();
+    }
+    return 0;
+}
+
 template <tempered_target Target>
 bool has_proper_reference(const Target& target) {
     if constexpr (requires { target.reference().log_volume(); }) {

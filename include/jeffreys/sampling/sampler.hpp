@@ -5,35 +5,36 @@
 #include <jeffreys/core/executors.hpp>
 #include <jeffreys/sampling/chain.hpp>
 #include <jeffreys/sampling/concepts.hpp>
-#include <jeffreys/sampling/ensemble_driver.hpp>
+#include <jeffreys/sampling/detail/ensemble_driver.hpp>
+#include <jeffreys/sampling/detail/sampler_engine.hpp>
 #include <jeffreys/sampling/ladders.hpp>
 #include <jeffreys/sampling/misuse.hpp>
 #include <jeffreys/sampling/observers.hpp>
 #include <jeffreys/sampling/options.hpp>
 #include <jeffreys/sampling/posterior.hpp>
 #include <jeffreys/sampling/start.hpp>
-#include <jeffreys/sampling/swaps.hpp>
-#include <jeffreys/sampling/target_evaluator.hpp>
 
-#include <algorithm>
-#include <cstdint>
+#include <functional>
 #include <memory>
-#include <numeric>
 #include <utility>
-#include <vector>
 
 namespace jeffreys {
 
 /// A target, a move, a ladder and an executor, joined. Make one with `sampler`.
 /// The sampler holds scratch space only: a run lives in its sampler_state.
 template <tempered_target Target, full_move Move, temperature_ladder Ladder, executor Executor>
-class basic_sampler {
-    using evaluator = detail::target_evaluator<Target, Executor>;
+class basic_sampler : detail::sampler_engine {
+    using reference_type = std::remove_cvref_t<decltype(std::declval<const Target&>().reference())>;
+    using tempered_type = std::remove_cvref_t<decltype(std::declval<const Target&>().tempered())>;
+    static_assert(detail::blob_size_of<reference_type>() == 0,
+                  "only the likelihood may return a blob");
 
 public:
     basic_sampler(Target target, Move move, Ladder rungs, sampler_options options, Executor runner)
-        : evaluator_(std::move(target), std::move(runner), options.failures),
-          move_(std::move(move)), ladder_(std::move(rungs)), options_(std::move(options)) {}
+        : sampler_engine(target.reference(), detail::cost_of(target.reference()), target.tempered(),
+                         runner.workers(), std::move(options)),
+          target_(std::move(target)), move_(std::move(move)), ladder_(std::move(rungs)),
+          executor_(std::move(runner)) {}
 
     /// Samples into memory. Rungs take the rows of `start` in turn, reusing them when they run out.
     template <observer_of<chain>... Observers>
@@ -59,116 +60,93 @@ public:
     }
 
     /// Checks and evaluates the starting points.
-    sampler_state begin(const matrix_view& start, const run_plan& plan) {
-        detail::check_plan(plan);
-        const Index walkers = options_.walkers == 0 ? start.rows() : options_.walkers;
-        const move_needs needs = checked_needs(start, walkers);
-        sampler_state state = detail::blank_state(plan, ladder_.betas(), walkers, start.cols(),
-                                                  needs, evaluator::blob_size);
-        detail::require(state.betas.minCoeff() > 0 || detail::has_proper_reference(target()),
-                        "a rung at beta 0 samples the prior alone, so the prior must be proper, or "
-                        "there is no finite evidence; use a bounded region (in C++, a posterior "
-                        "may declare proper_prior)");
-        for (Index row = 0; row < state.walkers.size(); ++row) {
-            state.walkers.points.row(row) = start.row(row % start.rows());
-            detail::wrap(options_.periods, state.walkers.points.row(row));
-        }
-        detail::check_start_points(state, needs);
-        evaluate_walkers(state);
-        detail::check_start_values(state);
-        return state;
-    }
+    using sampler_engine::begin;
 
     /// Steps until the state's plan is done or an observer stops it, and stores nothing.
     template <observer... Observers>
     stop_reason advance(sampler_state& state, Observers&&... observers) {
-        detail::check_plan(state.plan);
-        const move_needs needs = checked_needs(
-            state.walkers.points, state.walkers.size() / std::max<Index>(state.rungs(), 1));
-        detail::check_layout(state, needs, evaluator::blob_size);
-        while (state.step < state.plan.warmup + state.plan.steps) {
-            step(state);
-            stop_reason reason = stop_reason::none;
-            [[maybe_unused]] const auto note = [&](stop_reason one) {
-                reason = reason == stop_reason::none ? one : reason;
-            };
-            (note(detail::notify(observers, state)), ...);
-            if (reason != stop_reason::none) {
-                return reason;
-            }
-        }
-        return stop_reason::steps;
+        const auto watch = [&](const sampler_state& seen) {
+            return detail::notify_all(seen, observers...);
+        };
+        return take_steps(state, std::cref(watch));
     }
 
-    /// Computes the density at every walker of `state` anew.
-    void evaluate_walkers(sampler_state& state) {
-        detail::require(state.walkers.tempered.blobs.cols() == evaluator::blob_size,
-                        "the density has changed: its blobs have another size than the state's");
-        std::vector<Index> rows(state.walkers.size());
-        std::iota(rows.begin(), rows.end(), 0);
-        evaluator_.bind(state);
-        evaluator_.evaluate(state.walkers, rows);
-    }
+    /// Computes the density at every walker of a state anew.
+    using sampler_engine::evaluate_walkers;
 
     /// On every rank but the root: evaluates points until the root has finished.
     void serve()
         requires detail::distributed_executor<Executor>
     {
-        evaluator_.serve();
+        executor_.serve(std::bind_front(&basic_sampler::evaluate_share, this));
     }
 
-    const Target& target() const { return evaluator_.target(); }
+    const Target& target() const { return target_; }
     const Move& move() const { return move_; }
     const Ladder& temperatures() const { return ladder_; }
-    const Executor& runner() const { return evaluator_.runner(); }
-    const sampler_options& options() const { return options_; }
+    const Executor& runner() const { return executor_; }
+    using sampler_engine::options;
 
 private:
-    move_needs checked_needs(const matrix_view& points, Index walkers) const {
-        const Index dimension = points.cols();
-        detail::require(dimension > 0 && points.rows() >= walkers, "there are ", points.rows(),
-                        " starting points of dimension ", dimension, " for ", walkers,
-                        " walkers; give one row for each");
-        if constexpr (requires { target().reference().dimension(); }) {
-            detail::require(target().reference().dimension() == dimension,
-                            "the starting points have ", dimension,
-                            " columns, and the density has dimension ",
-                            target().reference().dimension(), "; give one point a row");
+    friend detail::sampler_engine& engine_of(basic_sampler& typed) { return typed; }
+
+    /// What the move sees.
+    struct evaluator {
+        static constexpr bool differentiable =
+            differentiable_density<reference_type> && differentiable_density<tempered_type>;
+
+        void evaluate(walker_set& set, std::span<const Index> rows) { owner.evaluate(set, rows); }
+        const Target& target() const { return owner.target_; }
+        const Executor& runner() const { return owner.executor_; }
+
+        double next_wall(const vector_view& point, const vector_view& velocity,
+                         vector_ref normal) const
+            requires bounded_density<reference_type>
+        {
+            return target().reference().next_wall(point, velocity, normal);
         }
-        const move_needs needs = detail::needs_of(move_, dimension);
-        detail::check_walker_count(walkers, dimension, needs, options_.allow_few_walkers);
-        detail::check_periods(options_.periods, dimension);
-        detail::require(options_.periods.empty() || needs.allows_periods,
-                        "this move does not declare that it allows periodic coordinates");
-        detail::require(!needs.gradients || evaluator::differentiable,
-                        "this move needs a gradient, and the density has none");
-        return needs;
+
+        basic_sampler& owner;
+    };
+
+    void evaluate(walker_set& set, std::span<const Index> rows) final {
+        if constexpr (detail::distributed_executor<Executor>) {
+            evaluator_.evaluate(
+                set, rows, executor_, [this](const matrix& points, matrix& results) {
+                    return executor_.map_rows(
+                        points, results, std::bind_front(&basic_sampler::evaluate_share, this));
+                });
+        } else {
+            evaluator_.evaluate(set, rows, executor_);
+        }
     }
 
-    void step(sampler_state& state) {
-        if (state.step == state.plan.warmup) {
-            detail::reset_counts(state);
-        }
-        evaluator_.bind(state);
-        random_stream random(options_.seed, static_cast<std::uint64_t>(state.step));
-        step_context<evaluator> context{state, evaluator_, random, options_.periods, state.tuning};
+    std::optional<detail::row_failure> evaluate_share(const matrix& points, matrix& results) {
+        return evaluator_.evaluate_share(points, results, executor_);
+    }
+
+    void move_walkers(sampler_state& state, random_stream& random) final {
+        evaluator view{*this};
+        step_context<evaluator> context{state, view, random, options().periods, state.tuning};
         move_.advance(context);
-        if (state.rungs() > 1) {
-            [[maybe_unused]] const vector& rates = swapper_.swap(state, random);
-            if constexpr (adapting_ladder<Ladder>) {
-                if (state.step < state.plan.warmup) {
-                    ladder_.adapt(state.betas, rates, state.step);
-                }
-            }
-        }
-        ++state.step;
     }
 
-    evaluator evaluator_;
+    void adapt_ladder([[maybe_unused]] sampler_state& state,
+                      [[maybe_unused]] const vector& swap_rates) final {
+        if constexpr (adapting_ladder<Ladder>) {
+            ladder_.adapt(state.betas, swap_rates, state.step);
+        }
+    }
+
+    move_needs needs(Index dimension) const final { return detail::needs_of(move_, dimension); }
+    vector first_betas() const final { return ladder_.betas(); }
+    bool proper_reference() const final { return detail::has_proper_reference(target_); }
+    Index known_dimension() const final { return detail::dimension_of(target_.reference()); }
+
+    Target target_;
     Move move_;
     Ladder ladder_;
-    sampler_options options_;
-    detail::rung_swapper swapper_;
+    Executor executor_;
 };
 
 /// A sampler for a tempered target or any log density, down to a lambda.

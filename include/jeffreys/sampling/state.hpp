@@ -49,32 +49,14 @@ struct sampler_state {
     bool kept() const { return step > plan.warmup && sampling_steps() % plan.thin == 0; }
 
     /// The share of moves accepted, rungs by walkers.
-    matrix acceptance() const {
-        return accepted.reshaped<Eigen::RowMajor>(rungs(), walkers_per_rung()) / counted_steps();
-    }
+    matrix acceptance() const;
 
     /// The share of swaps accepted between rungs k and k + 1.
-    vector swap_rates() const {
-        return swapped / (counted_steps() * static_cast<double>(walkers_per_rung()));
-    }
+    vector swap_rates() const;
 
     /// The share of each coordinate's variance that lies between replicas; empty without a ladder.
     /// Swaps carry every mode to every walker, so only this shows that no replica changes mode.
-    vector variance_between_replicas() const {
-        vector shares(visits.cols() / 2);
-        for (Index i = 0; i < shares.size(); ++i) {
-            const auto counts = visits.col(0);
-            const auto means = visits.col(1 + i);
-            const double mean = counts.dot(means) / counts.sum();
-            double between = 0;
-            for (Index replica = 0; replica < visits.rows(); ++replica) {
-                between += counts[replica] * (means[replica] - mean) * (means[replica] - mean);
-            }
-            shares[i] =
-                between > 0 ? between / (between + visits.col(1 + shares.size() + i).sum()) : 0;
-        }
-        return shares;
-    }
+    vector variance_between_replicas() const;
 
 private:
     double counted_steps() const {
@@ -85,12 +67,11 @@ private:
 
 namespace detail {
 
-inline void check_plan(const run_plan& plan) {
-    constexpr Index most = Index{1} << 52; // counts are stored as doubles
-    require(plan.warmup >= 0 && plan.warmup <= most, "warmup is ", plan.warmup, "; give 0 to 2^52");
-    require(plan.steps >= 0 && plan.steps <= most, "steps is ", plan.steps, "; give 0 to 2^52");
-    require(plan.thin >= 1 && plan.thin <= most, "thin is ", plan.thin, "; give 1 to 2^52");
-}
+void check_plan(const run_plan& plan);
 
 } // namespace detail
 } // namespace jeffreys
+
+#ifndef JEFFREYS_COMPILED
+#include <jeffreys/sampling/detail/state.ipp>
+#endif

@@ -27,8 +27,9 @@ inline bool reaches_ess(const verdict& found, double target) {
 } // namespace detail
 
 /// Stops once the chain is converged with this many effective samples of every quantity.
-/// `diagnosis(chain)` gives the verdict. It is asked at 64, 80, 96, 112, 128, 160, ... kept steps,
-/// so the cost stays in proportion and a resumed run stops where an unbroken one would.
+/// The verdict is `diagnosis(chain)` if that is given, else in a run folder the summary's, and else
+/// that of `diagnose`. It is asked at 64, 80, 96, 112, 128, 160, ... kept steps, so the cost stays
+/// in proportion and a resumed run stops where an unbroken one would.
 template <std::copy_constructible Diagnosis = detail::default_diagnosis>
 class stop_at_ess {
 public:
@@ -45,7 +46,12 @@ public:
             kept % (std::bit_floor(kept) / 4) != 0) {
             return false;
         }
-        return detail::reaches_ess(diagnosis_(source), target_);
+        if constexpr (std::same_as<Diagnosis, detail::default_diagnosis> &&
+                      requires { source.judge(target_); }) {
+            return detail::reaches_ess(source.judge(target_), target_);
+        } else {
+            return detail::reaches_ess(diagnosis_(source), target_);
+        }
     }
 
     template <sample_source Source>

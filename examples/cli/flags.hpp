@@ -1,0 +1,96 @@
+#pragma once
+
+// The flags that several commands share.
+
+#include <jeffreys/io/model_file.hpp>
+#include <jeffreys/run/example_set.hpp>
+#include <jeffreys/run/region_choice.hpp>
+
+#include <CLI/CLI.hpp>
+
+#include <charconv>
+#include <cstdint>
+#include <iostream>
+#include <string>
+
+namespace cli {
+
+/// MODEL, and the flags that say how its layers are joined.
+struct model_flags {
+    std::string path;
+    jeffreys::model_options options;
+
+    void add_to(CLI::App& command) {
+        command.add_option("MODEL", path, "A safetensors file of dense layers")->required();
+        const auto add_list = [&](const char* name, std::string& list, const char* help) {
+            command.add_option(name, list, help)->type_name("LIST")->group("Model");
+        };
+        add_list("--decoder", options.decoder,
+                 "The decoder's layers in order, such as fc3,fc4 (default: the metadata, or "
+                 "decoder.N)");
+        add_list("--activations", options.activations,
+                 "One for each of its dense layers: linear, sigmoid, tanh, relu, leaky_relu:SLOPE, "
+                 "elu, softplus, gelu or silu (default: the metadata)");
+        add_list("--encoder", options.encoder,
+                 "The encoder's layers, up to the code's mean (default: the metadata, or "
+                 "encoder.N)");
+        add_list("--encoder-activations", options.encoder_activations,
+                 "One for each of its dense layers (default: the metadata)");
+        command
+            .add_flag_callback(
+                "--no-check", [this] { options.check = false; },
+                "Do not compare with the outputs that the file stores")
+            ->group("Model");
+    }
+
+    jeffreys::model load() const {
+        auto loaded = jeffreys::load_model(path, options);
+        for (const auto& warning : loaded.warnings) {
+            std::cerr << "warning: " << path << ": " << warning << '\n';
+        }
+        return loaded;
+    }
+};
+
+inline void add_region_flags(CLI::App& command, jeffreys::region_choice& region) {
+    const auto add = [&](const char* name, const char* prefix, const char* help) {
+        const auto take = [&region, name, prefix](const std::string& words) {
+            if (words.empty()) {
+                throw CLI::ValidationError(name, "it is empty; give a region");
+            }
+            region = prefix + words;
+        };
+        return command.add_option_function<std::string>(name, take, help)->group("Region");
+    };
+    auto* bounds =
+        add("--box", "box:", "Bounds for every coordinate, or a pair for each")->type_name("LO,HI");
+    auto* shape = add("--region", "",
+                      "codes:SHARE (the ellipsoid that holds this share of the codes), "
+                      "ball:RADIUS, or gaussian:SD (a soft weight)")
+                      ->type_name("KIND:SIZE");
+    command
+        .add_flag_callback(
+            "--unbounded", [&region] { region = "unbounded"; }, "All of parameter space")
+        ->excludes(bounds)
+        ->excludes(shape->excludes(bounds))
+        ->group("Region");
+}
+
+/// CLI11 would read a path up to its first space.
+inline CLI::Option* add_path(CLI::App& command, const char* name, std::filesystem::path& path,
+                             const char* help) {
+    return command.add_option_function<std::string>(
+        name, [&path](const std::string& word) { path = word; }, help);
+}
+
+/// CLI11 lets a seed that is negative or too large wrap or saturate.
+inline CLI::Validator seed_check() {
+    return {[](const std::string& word) {
+                std::uint64_t seed = 0;
+                const auto read = std::from_chars(word.data(), word.data() + word.size(), seed);
+                return read.ec == std::errc() ? "" : word + " is not a whole number below 2^64";
+            },
+            ""};
+}
+
+} // namespace cli

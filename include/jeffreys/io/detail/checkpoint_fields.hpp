@@ -1,0 +1,92 @@
+#pragma once
+
+#include <jeffreys/io/detail/number_bytes.hpp>
+#include <jeffreys/io/safetensors.hpp>
+#include <jeffreys/sampling/state.hpp>
+
+#include <boost/crc.hpp>
+#include <nlohmann/json.hpp>
+
+#include <array>
+#include <concepts>
+#include <string_view>
+
+namespace jeffreys::detail {
+
+inline constexpr const char* checkpoint_version = "1";
+inline constexpr std::string_view setting_prefix = "setting.";
+
+inline std::string valid_utf8(const std::string& words) {
+    using nlohmann::json;
+    return json::parse(json(words).dump(-1, ' ', false, json::error_handler_t::replace));
+}
+
+/// Calls visit(name, array) for every array of a state.
+void for_each_array(std::convertible_to<const sampler_state&> auto& state,
+                    const std::copy_constructible auto& visit) {
+    visit("points", state.walkers.points);
+    visit("reference", state.walkers.reference.values);
+    visit("reference_gradients", state.walkers.reference.gradients);
+    visit("tempered", state.walkers.tempered.values);
+    visit("tempered_gradients", state.walkers.tempered.gradients);
+    visit("blobs", state.walkers.tempered.blobs);
+    visit("betas", state.betas);
+    visit("tuning", state.tuning);
+    visit("accepted", state.accepted);
+    visit("swapped", state.swapped);
+    visit("journey", state.journey);
+    if (state.rungs() > 1) {
+        visit("replicas", state.replicas);
+        visit("visits", state.visits);
+    }
+}
+
+auto counts_of(std::convertible_to<const sampler_state&> auto& state) {
+    return std::array{&state.plan.warmup, &state.plan.steps,  &state.plan.thin,
+                      &state.step,        &state.evaluations, &state.failures,
+                      &state.round_trips, &state.divergences};
+}
+
+/// CRC-32 of every name, shape, value and metadata string but the checksum itself.
+inline std::string checksum_of(const tensor_file& file) {
+    boost::crc_32_type crc;
+    const auto add = [&](const std::string& words) {
+        crc.process_bytes(words.c_str(), words.size() + 1);
+    };
+    for (const auto& [name, item] : file.tensors) {
+        add(name + shape_text(item.shape));
+        crc.process_bytes(item.values.data(), sizeof(double) * item.values.size());
+    }
+    for (const auto& [key, value] : file.metadata) {
+        if (key != "checksum") {
+            add(key);
+            add(value);
+        }
+    }
+    return std::to_string(crc.checksum());
+}
+
+inline bool is_consistent(const sampler_state& state) {
+    const walker_set& set = state.walkers;
+    const Index rows = set.size();
+    const Index gradient_size = set.tempered.gradients.cols();
+    bool consistent = state.rungs() > 0 && rows > 0 && rows % state.rungs() == 0 &&
+                      state.dimension() > 0 && state.plan.thin > 0 &&
+                      state.tuning.rows() == state.rungs() &&
+                      state.swapped.size() == state.rungs() - 1 &&
+                      set.reference.gradients.cols() == gradient_size &&
+                      (gradient_size == 0 || gradient_size == state.dimension());
+    for (const Index length :
+         {set.reference.values.size(), set.reference.gradients.rows(), set.tempered.values.size(),
+          set.tempered.gradients.rows(), set.tempered.blobs.rows(), state.accepted.size(),
+          state.journey.size()}) {
+        consistent = consistent && length == rows;
+    }
+    const auto replicas = state.replicas.array();
+    return consistent &&
+           (state.rungs() == 1 || (replicas.size() == rows && state.visits.rows() == rows &&
+                                   state.visits.cols() == 1 + 2 * state.dimension() &&
+                                   (replicas >= 0 && replicas < static_cast<double>(rows)).all()));
+}
+
+} // namespace jeffreys::detail

@@ -1,0 +1,120 @@
+#pragma once
+
+// What the writers of a run's geometry/ folder share. docs/report.md lists its files.
+
+#include <jeffreys/core/detail/linear_algebra.hpp>
+#include <jeffreys/core/error.hpp>
+#include <jeffreys/core/point_set.hpp>
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/geometry/layers.hpp>
+#include <jeffreys/geometry/widths.hpp>
+#include <jeffreys/io/detail/file.hpp>
+#include <jeffreys/io/detail/region_json.hpp>
+#include <jeffreys/io/npy.hpp>
+#include <jeffreys/model/decode.hpp>
+#include <jeffreys/statistics/detail/sample_blocks.hpp>
+
+#include <algorithm>
+#include <filesystem>
+#include <string>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+namespace jeffreys::detail {
+
+/// Arrays, and then the JSON file that describes them. That file goes first and comes back last,
+/// so it never describes the arrays of another time.
+class described_arrays {
+public:
+    described_arrays(std::filesystem::path folder, const std::string& name)
+        : folder_(std::move(folder)), description_(folder_ / (name + ".json")) {
+        std::error_code failure;
+        std::filesystem::create_directories(folder_, failure);
+        if (!failure) {
+            std::filesystem::remove(description_, failure);
+        }
+        require(!failure, "cannot write in ", folder_.string(), ": ", failure.message());
+    }
+
+    void put(const std::string& name, const matrix_view& values,
+             std::vector<Index> shape = {}) const {
+        write_npy(folder_ / (name + ".npy"), values, std::move(shape));
+    }
+
+    void put_list(const std::string& name, const vector& values) const {
+        put(name, values.transpose(), {values.size()});
+    }
+
+    void finish(json description) const {
+        description["format_version"] = 1;
+        write_json(description_, description);
+    }
+
+private:
+    std::filesystem::path folder_;
+    std::filesystem::path description_;
+};
+
+/// The first `count` columns, with zeros for those that are lacking.
+inline matrix leading_columns(const matrix& values, Index count) {
+    matrix padded = matrix::Zero(values.rows(), count);
+    const Index shared = std::min(count, values.cols());
+    padded.leftCols(shared) = values.leftCols(shared);
+    return padded;
+}
+
+inline matrix finite_rows(const matrix& values) {
+    matrix kept(values.rows(), values.cols());
+    Index count = 0;
+    for (Index i = 0; i < values.rows(); ++i) {
+        kept.row(count) = values.row(i);
+        count += values.row(i).allFinite() ? 1 : 0;
+    }
+    return kept.topRows(count);
+}
+
+/// Where codes fall on the first axes of a layer, decoded a block at a time.
+inline matrix project_codes(const layer_view& layer, const manifold_widths& widths,
+                            const matrix& codes, Index axes) {
+    matrix positions(codes.rows(), axes);
+    for (Index first = 0; first < codes.rows(); first += sample_block_rows) {
+        const Index count = std::min(sample_block_rows, codes.rows() - first);
+        const matrix values =
+            rows_or_nan(layer.map, codes.middleRows(first, count), widths.mean.size());
+        positions.middleRows(first, count) = leading_columns(widths.project(values), axes);
+    }
+    return positions;
+}
+
+/// A curve has one width, but its picture needs the plane in which it bends.
+inline manifold_widths with_two_axes(const layer_view& layer, const samples_view& samples,
+                                     const manifold_widths& widths) {
+    return widths.axes.rows() > 1 ? widths
+                                  : find_principal_axes(point_set(thin_samples(samples, 50'000)),
+                                                        layer.map, {.count = 2});
+}
+
+inline matrix some_rows(const matrix& rows, Index limit) {
+    const matrix_view view = rows;
+    return thin_samples(borrowed_rows{view}, limit);
+}
+
+/// The code whose value at this layer is nearest to `target`.
+inline vector nearest_code(const layer_view& layer, const matrix& codes, const vector& target) {
+    vector nearest = codes.row(0);
+    double least = infinity;
+    for (Index first = 0; first < codes.rows(); first += sample_block_rows) {
+        const matrix values =
+            layer.map(codes.middleRows(first, std::min(sample_block_rows, codes.rows() - first)));
+        const Index i = nearest_row(values, target);
+        if (const double distance = (values.row(i) - target.transpose()).squaredNorm();
+            distance < least) {
+            least = distance;
+            nearest = codes.row(first + i);
+        }
+    }
+    return nearest;
+}
+
+} // namespace jeffreys::detail

@@ -1,0 +1,93 @@
+#pragma once
+
+// The parts of write_geometry that see the decoder only through its layers.
+
+#include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/detail/linear_algebra.hpp>
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/geometry/layers.hpp>
+#include <jeffreys/geometry/widths.hpp>
+#include <jeffreys/io/detail/region_json.hpp>
+#include <jeffreys/report/detail/geometry_folder.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <string>
+
+namespace jeffreys::detail {
+
+/// The codes that the figures show. All but the samples may be empty.
+struct shown_codes {
+    matrix samples;
+    matrix data;
+    matrix corners;
+    matrix eigen_images;
+};
+
+inline json write_layer(const described_arrays& out, Index number, const layer_view& layer,
+                        const manifold_widths& widths, const shown_codes& shown,
+                        const matrix& all_codes) {
+    const Index axes = std::clamp<Index>(widths.widths.size(), 2, 5);
+    const auto put = [&](const char* name, const matrix& codes) {
+        out.put(text("layer_", number, '_', name),
+                finite_rows(project_codes(layer, widths, codes, axes)));
+    };
+    put("samples", shown.samples);
+    put("data", shown.data);
+    put("corners", shown.corners);
+    put("eigen_images", shown.eigen_images);
+    matrix table(widths.widths.size(), 3);
+    table << widths.widths, widths.width_errors, widths.ranges;
+    out.put(text("layer_", number, "_widths"), table);
+    return {{"name", layer.name},
+            {"size", widths.mean.size()},
+            {"width_ratio", widths.ratio ? widths.ratio->value : not_a_number},
+            {"width_ratio_error", widths.ratio ? widths.ratio->error : not_a_number},
+            {"radius_ratio",
+             all_codes.rows() > 0 ? radius_ratio(layer.map, widths, all_codes) : not_a_number}};
+}
+
+/// From each tenth of the data along the first axis, the median example along the second:
+/// where it lies, and what it looks like.
+inline void write_examples(const described_arrays& out, const layer_view& output,
+                           const manifold_widths& widths, const matrix& codes,
+                           const matrix& originals) {
+    const matrix positions = project_codes(output, widths, codes, 2);
+    const matrix places = positions.array().isFinite().select(positions, -infinity);
+    const auto order = descending_order(-places.col(0));
+    const Index count = std::min<Index>(codes.rows(), 10);
+    matrix chosen(count, codes.cols());
+    matrix chosen_originals(originals.rows() > 0 ? count : 0, widths.mean.size());
+    for (Index i = 0; i < count; ++i) {
+        const auto tenth = order.begin() + i * codes.rows() / count;
+        vector heights((i + 1) * codes.rows() / count - i * codes.rows() / count);
+        std::transform(tenth, tenth + heights.size(), heights.begin(),
+                       [&](Index j) { return places(j, 1); });
+        const Index row = tenth[descending_order(heights).begin()[heights.size() / 2]];
+        chosen.row(i) = codes.row(row);
+        if (originals.rows() > 0) {
+            chosen_originals.row(i) = originals.row(row);
+        }
+    }
+    out.put("example_positions", project_codes(output, widths, chosen, 2));
+    out.put("originals", chosen_originals);
+    out.put("reconstructions", rows_or_nan(output.map, chosen, widths.mean.size()));
+}
+
+/// The first walker at ten steps, evenly spaced.
+template <sample_source Source>
+matrix walker_snapshots(const Source& samples) {
+    matrix codes(std::min<Index>(samples.steps(), 10), samples.dimension());
+    for (Index i = 0; i < codes.rows(); ++i) {
+        codes.row(i) = samples.read_steps(i * samples.steps() / codes.rows(), 1).row(0);
+    }
+    return codes;
+}
+
+/// The side of a square image of at least 8 by 8 with this many pixels, or 0.
+inline Index image_side(Index pixels) {
+    const Index side = std::lround(std::sqrt(static_cast<double>(pixels)));
+    return side >= 8 && side * side == pixels ? side : 0;
+}
+
+} // namespace jeffreys::detail

@@ -1,0 +1,212 @@
+#pragma once
+
+#include <jeffreys/core/any_region.hpp>
+#include <jeffreys/core/box.hpp>
+#include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/error.hpp>
+#include <jeffreys/core/executors.hpp>
+#include <jeffreys/core/point_set.hpp>
+#include <jeffreys/core/types.hpp>
+#include <jeffreys/geometry/coordinate_use.hpp>
+#include <jeffreys/geometry/corners.hpp>
+#include <jeffreys/geometry/depth.hpp>
+#include <jeffreys/geometry/eigen_images.hpp>
+#include <jeffreys/geometry/layers.hpp>
+#include <jeffreys/geometry/shape.hpp>
+#include <jeffreys/geometry/spectra.hpp>
+#include <jeffreys/geometry/widths.hpp>
+#include <jeffreys/model/fit_code.hpp>
+#include <jeffreys/model/network.hpp>
+#include <jeffreys/report/detail/geometry_folder.hpp>
+#include <jeffreys/report/detail/geometry_parts.hpp>
+#include <jeffreys/statistics/detail/quantiles.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <concepts>
+#include <filesystem>
+#include <optional>
+#include <variant>
+#include <vector>
+
+namespace jeffreys {
+
+/// What else to place on the manifold. Each matrix has one item a row, and may be empty.
+struct geometry_options {
+    matrix codes{};                          ///< of the data
+    matrix data{};                           ///< some of the data themselves
+    matrix data_codes{};                     ///< the codes of those; found if they are not given
+    std::optional<network<float>> encoder{}; ///< without one, codes are fitted
+    matrix other_outputs{}; ///< decoded samples of another manifold in the same space
+    /// Whether outputs that could be square images are drawn so. By default a network's are.
+    std::optional<bool> images{};
+};
+
+namespace detail {
+
+/// As many rows as are wanted, or for long rows as make 32 MB, but at least 50.
+inline Index rows_that_fit(Index wanted, Index size) {
+    return std::clamp<Index>(4'000'000 / size, 50, wanted);
+}
+
+/// The region if it is a box, and otherwise all of space.
+template <region Region>
+box box_or_unbounded(const Region& area) {
+    if constexpr (std::same_as<Region, box>) {
+        return area;
+    } else if constexpr (std::same_as<Region, any_region>) {
+        if (const box* bounds = std::get_if<box>(&area.held())) {
+            return *bounds;
+        }
+    }
+    return unbounded(area.dimension());
+}
+
+template <decoder Decoder>
+void check_geometry_options(const Decoder& map, const geometry_options& options) {
+    const auto check = [](const char* name, const matrix& rows, Index size) {
+        require(rows.rows() == 0 || (rows.cols() == size && rows.allFinite()), "the ", name,
+                " have ", rows.cols(), " columns; give ", size, " finite numbers a row");
+    };
+    check("codes", options.codes, map.input_size());
+    check("data", options.data, map.output_size());
+    check("data's codes", options.data_codes, map.input_size());
+    check("other manifold's outputs", options.other_outputs, map.output_size());
+    require(options.data_codes.rows() == 0 || options.data_codes.rows() == options.data.rows(),
+            "there are ", options.data_codes.rows(), " codes for ", options.data.rows(),
+            " examples; give one for each");
+}
+
+/// Depths among the first eight tenths of the samples, with the last tenth as the control.
+template <decoder Decoder, executor Executor>
+json write_depths(const described_arrays& out, const Decoder& map, const layer_view& output,
+                  const manifold_widths& widths, const matrix& samples, const shown_codes& shown,
+                  const geometry_options& options, const Executor& runner) {
+    const Index limit = rows_that_fit(500, map.output_size());
+    const point_set reference(some_rows(samples.topRows(samples.rows() * 8 / 10), 10'000));
+    json groups = json::array();
+    const auto measure = [&](const char* name, const matrix& outputs) {
+        if (const matrix points = finite_rows(outputs); points.rows() > 0) {
+            vector found = depths(map, reference, widths, points, runner);
+            std::sort(found.begin(), found.end());
+            out.put_list(text("depth_", name), found);
+            groups.push_back(
+                {{"name", name},
+                 {"count", found.size()},
+                 {"median", median_of(found)},
+                 {"share_at_zero", (found.array() == 0).template cast<double>().mean()}});
+        }
+    };
+    const auto decoded = [&](const matrix& codes) {
+        return rows_or_nan(output.map, some_rows(codes, limit), map.output_size());
+    };
+    measure("fresh_samples", decoded(samples.bottomRows(samples.rows() / 10)));
+    measure("data", decoded(shown.data));
+    measure("originals", some_rows(options.data, limit));
+    measure("eigen_images", decoded(shown.eigen_images));
+    measure("corners", decoded(shown.corners));
+    measure("other", some_rows(options.other_outputs, limit));
+    return {{"samples", reference.steps()}, {"groups", groups}};
+}
+
+} // namespace detail
+
+/// Writes the numbers behind the report's geometry figures to `folder/geometry`. `widths` are the
+/// samples' own. The rest comes from at most 50,000 of them, so memory does not grow with the
+/// chain.
+template <decoder Decoder, region Region, sample_source Source, executor Executor = serial_executor,
+          progress_callback Progress = no_progress>
+void write_geometry(const std::filesystem::path& folder, const Decoder& map, const Region& area,
+                    const Source& samples, const manifold_widths& widths,
+                    const geometry_options& options = {}, const Executor& runner = {},
+                    Progress&& progress = {}) {
+    using detail::some_rows;
+    constexpr Index cloud = 10'000;
+    detail::require_inputs(map, samples.dimension());
+    detail::check_geometry_options(map, options);
+    detail::require(widths.mean.size() == map.output_size() && detail::sample_count(samples) > 1,
+                    "the geometry needs at least 2 samples, and their own widths");
+    std::vector<layer_view> layers = layer_views(map);
+    const layer_view& output = layers.back();
+    Index done = 0;
+    const auto tick = [&] { progress(done++, std::ssize(layers) + 3); };
+    tick();
+
+    const point_set thinned(detail::thin_samples(samples, 5 * cloud));
+    const manifold_widths drawn = detail::with_two_axes(output, samples, widths);
+    const matrix few = some_rows(thinned.points(), 500);
+    const auto encode = [&](const matrix& outputs) {
+        if (options.encoder && outputs.rows() > 0) {
+            return options.encoder->outputs(outputs);
+        }
+        return fit_codes(map, outputs,
+                         some_rows(few, detail::rows_that_fit(500, map.output_size())), area, {},
+                         runner);
+    };
+    const matrix data_codes =
+        options.data_codes.rows() > 0 ? options.data_codes : encode(options.data);
+    const matrix& codes = options.codes.rows() > 0 ? options.codes : data_codes;
+    const bool has_data = options.data.rows() > 0;
+    const Index examples = detail::rows_that_fit(2000, map.output_size());
+    const matrix basis = has_data ? some_rows(options.data, examples)
+                                  : detail::finite_rows(detail::rows_or_nan(
+                                        output.map, some_rows(codes, examples), map.output_size()));
+    const matrix images = basis.rows() > 0 ? eigen_images(basis, 5, runner) : basis;
+
+    // Only a network is asked for its output at corners that are infinitely far away.
+    const box bounds = detail::box_or_unbounded(area);
+    const bool layered = detail::layer_count_of(map) > 0;
+    const bool bounded = std::isfinite(bounds.log_volume());
+    const detail::shown_codes shown{some_rows(thinned.points(), cloud), some_rows(codes, cloud),
+                                    bounded || layered ? corners(bounds) : matrix(),
+                                    encode(images)};
+    if (area.log_volume() == infinity && layered) {
+        layers.front() = {"sigmoid of the code", [](const matrix_view& x) {
+                              return matrix(0.5 + 0.5 * (x.array() / 2).tanh());
+                          }};
+    }
+
+    const detail::described_arrays out(folder / "geometry", "geometry");
+    detail::json described{{"dimension", map.input_size()},
+                           {"shape", describe_shape(widths, map.input_size())},
+                           {"image_side", options.images.value_or(layered)
+                                              ? detail::image_side(map.output_size())
+                                              : 0},
+                           {"far_corners", !bounded}};
+    for (const layer_view& layer : layers) {
+        tick();
+        const auto own =
+            &layer == &output
+                ? drawn
+                : find_principal_axes(thinned, layer.map,
+                                      {.count = std::max<Index>(map.input_size(), 2)}, runner);
+        described["layers"].push_back(
+            detail::write_layer(out, &layer - layers.data(), layer, own, shown, codes));
+    }
+    tick();
+    detail::write_examples(out, output, drawn, has_data ? data_codes : shown.data, options.data);
+    out.put("snapshots", output.map(detail::walker_snapshots(samples)));
+    out.put("eigen_images", images);
+    out.put("eigen_image_reconstructions",
+            detail::rows_or_nan(output.map, shown.eigen_images, map.output_size()));
+    out.put("other", options.other_outputs.rows() > 0
+                         ? detail::leading_columns(drawn.project(options.other_outputs), 2)
+                         : matrix(0, 2));
+    out.put("spectrum",
+            detail::column_quantiles(detail::finite_rows(metric_spectra(map, thinned, 500, runner)),
+                                     {0.05, 0.25, 0.5, 0.75, 0.95}));
+
+    const coordinate_use use =
+        measure_coordinate_use(map, codes.rows() > 1 ? codes : shown.samples);
+    out.put_list("coordinate_spread", use.spread);
+    out.put_list("coordinate_effect", use.effect);
+    described["coordinates"] = {{"of", codes.rows() > 1 ? "data" : "samples"},
+                                {"unused", use.unused}};
+    tick();
+    described["depth"] =
+        detail::write_depths(out, map, output, widths, thinned.points(), shown, options, runner);
+    out.finish(described);
+    tick();
+}
+
+} // namespace jeffreys

@@ -1,0 +1,116 @@
+#pragma once
+
+// From a job's chain to its verdict and its summary.
+
+#include <jeffreys/geometry/convergence.hpp>
+#include <jeffreys/io/npy.hpp>
+#include <jeffreys/run/detail/run_job.hpp>
+#include <jeffreys/sampling/stop_at_ess.hpp>
+#include <jeffreys/statistics/evidence.hpp>
+
+namespace jeffreys::detail {
+
+/// The mean of the tempered term on the coldest rung, from at most 16,384 means of blocks of steps.
+inline estimate mean_log_volume(const any_chain& source) {
+    const Index length = divide_up(source.steps(), 16'384);
+    matrix means(source.steps() / length, source.walkers());
+    for (Index i = 0; i < means.rows(); ++i) {
+        const Index first = source.steps() - (means.rows() - i) * length;
+        means.row(i) =
+            source.read_log_likelihood(first, length).leftCols(means.cols()).colwise().mean();
+    }
+    return mean_estimate(means);
+}
+
+/// Lags by parameters, from the latest steps, out to five autocorrelation times.
+inline void write_autocorrelation(const std::filesystem::path& path, const any_chain& stored,
+                                  double longest_time) {
+    const Index steps = std::min(stored.steps(), steps_in_memory(stored));
+    const matrix points = stored.read_steps(stored.steps() - steps, steps);
+    const auto lags =
+        static_cast<Index>(std::min(std::max(5 * longest_time, 20.0), static_cast<double>(steps)));
+    matrix table(lags, stored.dimension());
+    for (Index i = 0; i < table.cols(); ++i) {
+        table.col(i) = autocorrelation(series_of(points, i, stored.walkers())).head(lags);
+    }
+    write_npy(path, table);
+}
+
+inline verdict judge_run(const run_job& job, const any_chain& samples,
+                         const std::optional<manifold_widths>& widths) {
+    const auto& names = job.options.parameter_names;
+    return job.manifold && widths ? judge_manifold(job.manifold->decode,
+                                                   std::isfinite(job.manifold->region_log_volume),
+                                                   samples, *widths, names, job.runner)
+                                  : diagnose(samples, names);
+}
+
+inline std::optional<manifold_widths> widths_of(const run_job& job, const any_chain& samples,
+                                                const progress_function& progress) {
+    if (!job.manifold || sample_count(samples) < 2) {
+        return std::nullopt;
+    }
+    return find_principal_axes(samples, job.manifold->decode, {}, job.runner, progress);
+}
+
+/// Without axes a manifold's verdict leaves out the principal components, so it can only be better,
+/// and it decodes nothing. Only a chain that passes that part is measured.
+inline verdict judge_for_target(const run_job& job, const any_chain& samples, double target_ess) {
+    const verdict part = judge_run(job, samples, manifold_widths{});
+    return job.manifold && reaches_ess(part, target_ess)
+               ? judge_run(job, samples, widths_of(job, samples, no_progress{}))
+               : part;
+}
+
+inline sample_summary::evidence evidence_by(estimate (*estimator)(const tempered_view&),
+                                            const any_chain& samples) {
+    try {
+        return {estimator(samples), {}};
+    } catch (const input_error& refusal) {
+        return {sample_summary::unknown, refusal.what()};
+    }
+}
+
+/// Completes a summary from its chain.
+inline manifold_run measure(const run_job& job, sample_summary found, any_chain samples) {
+    const sampler_state& state = samples.state;
+    const auto widths = widths_of(job, samples, job.measuring);
+    found.verdict = judge_run(job, samples, widths);
+    found.seed = job.sampler.options().seed;
+    found.walkers = state.walkers_per_rung();
+    found.plan = {state.plan.warmup, state.sampling_steps(), state.plan.thin};
+    found.evaluations = state.evaluations;
+    found.failures = state.failures;
+    found.divergences = state.divergences;
+    found.round_trips = state.round_trips;
+    found.betas = state.betas;
+    found.acceptance = state.acceptance().row(0);
+    found.swap_rates = state.swap_rates();
+    if (samples.steps() > 0) {
+        found.autocorrelation_times = autocorrelation_times(samples);
+    }
+    if (state.betas.minCoeff() == 0) {
+        found.stepping_stones = evidence_by(stepping_stones, samples);
+        found.thermodynamic = evidence_by(thermodynamic_integral, samples);
+    }
+    if (job.manifold && widths) {
+        const manifold_view& manifold = *job.manifold;
+        found.widths = widths->widths;
+        found.width_errors = widths->width_errors;
+        found.width_ratio = widths->ratio.value_or(sample_summary::unknown);
+        found.mean_log_volume = mean_log_volume(samples);
+        if (manifold.codes.rows() > 0) {
+            found.radius_ratio = radius_ratio(manifold.decode, *widths, manifold.codes);
+        }
+        if (manifold.noise_floor) {
+            found.noise_floor_share = manifold.noise_floor(samples);
+        }
+        if (found.stepping_stones) {
+            found.log_total_volume = found.stepping_stones->log_value;
+            found.log_total_volume.value += manifold.region_log_volume;
+        }
+    }
+    return {std::move(found), std::move(samples), widths};
+}
+
+} // namespace jeffreys::detail

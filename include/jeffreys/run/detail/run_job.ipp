@@ -1,0 +1,164 @@
+#pragma once
+
+#include <jeffreys/io/widths_file.hpp>
+#include <jeffreys/run/detail/folder_writer.hpp>
+#include <jeffreys/run/detail/measure.hpp>
+#include <jeffreys/run/detail/outputs.hpp>
+#include <jeffreys/run/detail/resume.hpp>
+#include <jeffreys/run/detail/run_job.hpp>
+#include <jeffreys/run/job_monitor.hpp>
+#include <jeffreys/run/run_summary.hpp>
+
+#include <array>
+#include <iomanip>
+
+namespace jeffreys::detail {
+
+inline std::string size_text(double bytes) {
+    constexpr std::array units{"bytes", "kB", "MB", "GB", "TB", "PB"};
+    std::size_t unit = 0;
+    for (; bytes >= 999.5 && unit + 1 < units.size(); ++unit) {
+        bytes /= 1000;
+    }
+    return text(std::setprecision(3), bytes, ' ', units[unit]);
+}
+
+inline void show_disk_space(const run_job& job, const std::filesystem::path& folder,
+                            const sampler_state& state) {
+    double step_bytes = 0;
+    for (auto [name, shape] : chain_shapes(state)) {
+        shape[0] = sizeof(double);
+        step_bytes += static_cast<double>(product(shape));
+    }
+    const Index steps_left = state.plan.steps / state.plan.thin - state.kept_steps();
+    const double needed = step_bytes * static_cast<double>(steps_left);
+    const auto available = static_cast<double>(std::filesystem::space(folder).available);
+    say(job.options.notices, "The chain needs ", size_text(needed), " of disk space; ",
+        size_text(available), " are free.",
+        needed > available ? " The disk may fill before the last step: thin the chain." : "");
+}
+
+inline checkpoint restore(const run_job& job, const std::filesystem::path& folder) {
+    checkpoint stored = load_checkpoint(folder / checkpoint_name);
+    require_same_settings(folder.string(), stored.settings, settings_of(job));
+    require(job.plan.steps >= stored.state.sampling_steps(), "cannot resume ", folder.string(),
+            ": it already has ", stored.state.sampling_steps(), " steps, more than the ",
+            job.plan.steps, " asked for; steps count in total, so ask for at least as many");
+    require_same_density(folder.string(), job.sampler, stored.state, job.options.density_tolerance);
+    for (const auto& [name, shape] : chain_shapes(stored.state)) {
+        if (shape[0] > 0) {
+            appended_npy::require_rows(folder / name, shape);
+        }
+    }
+    stored.state.plan = job.plan;
+    return stored;
+}
+
+/// What is known before the first step. Wrong names are refused then, and not after the last.
+inline sample_summary first_summary(const run_job& job, const sampler_state& state) {
+    sample_summary summary = job.known;
+    summary.parameter_names = names_or_numbers(job.options.parameter_names, state.dimension(), "x");
+    summary.blob_names =
+        names_or_numbers(job.options.blob_names, state.walkers.tempered.blobs.cols(), "blob");
+    return summary;
+}
+
+/// Takes the steps that are left, and hands each to `store` before the observers see it.
+template <observer Store>
+stop_reason take_steps(const run_job& job, growing_chain& so_far, Store& store) {
+    return job.sampler.take_steps(so_far.state, [&](const sampler_state& state) {
+        store(state);
+        so_far.count_steps();
+        return job.watch(so_far);
+    });
+}
+
+inline manifold_run run_in_memory(const run_job& job) {
+    const auto started = std::chrono::steady_clock::now();
+    const auto kept = std::make_shared<chain>();
+    growing_chain so_far(kept, job.sampler.begin(job.start, job.plan));
+    so_far.judge = [&](double target) { return judge_for_target(job, so_far, target); };
+    sample_summary summary = first_summary(job, so_far.state);
+    (*kept)(so_far.state);
+    job.before_steps();
+    summary.stopped_by = take_steps(job, so_far, *kept);
+    summary.seconds =
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+    return measure(job, std::move(summary), {kept, so_far.state});
+}
+
+/// Opens the folder's run, or begins one there, and samples to its end.
+inline sample_summary sample_in_folder(const run_job& job, const std::filesystem::path& folder) {
+    const bool has_checkpoint = exists(folder / checkpoint_name);
+    const bool resuming = job.options.resume && has_checkpoint;
+    const checkpoint first =
+        resuming ? restore(job, folder)
+                 : checkpoint{job.sampler.begin(job.start, job.plan), settings_of(job)};
+    const Index last_step = job.plan.warmup + job.plan.steps;
+    sample_summary summary = first_summary(job, first.state);
+    if (resuming) {
+        say(job.options.notices, "Resuming ", folder.string(), " at step ", first.state.step,
+            " of ", last_step, ".");
+    } else {
+        for (const file_names names : {file_names(derived_names), file_names(stored_names)}) {
+            claim_folder(folder, "run", names, holds_run(folder), job.options.overwrite,
+                         has_checkpoint ? "resume it (--resume), "
+                                        : "it has no checkpoint to resume from, so ");
+        }
+        remove_outputs(folder, derived_names);
+        remove_outputs(folder, stored_names);
+        save_checkpoint(folder / checkpoint_name, first);
+        say(job.options.resume ? job.options.notices : nullptr, "Nothing to resume in ",
+            folder.string(), ": starting afresh.");
+    }
+    show_disk_space(job, folder, first.state);
+    job.before_steps();
+
+    const bool finished = first.state.step >= last_step;
+    if (!finished) {
+        remove(folder / "summary.json");
+    }
+    const auto writer =
+        std::make_shared<folder_writer>(folder, first, job.options.checkpoint_interval);
+    growing_chain so_far(writer, first.state);
+    so_far.judge = [&](double target) { return judge_for_target(job, so_far, target); };
+    if (job.is_met(so_far)) {
+        summary.stopped_by = stop_reason::target_ess;
+    } else {
+        remove_outputs(folder, finished ? file_names() : derived_names);
+        try {
+            summary.stopped_by = take_steps(job, so_far, *writer);
+        } catch (const density_error&) {
+            writer->flush(); // the state is in mid-step, so the last checkpoint stands
+            throw;
+        }
+        writer->save(so_far.state);
+    }
+    summary.seconds = writer->saved().seconds;
+    return summary;
+}
+
+JEFFREYS_INLINE manifold_run carry_out(const run_job& job) {
+    check_plan(job.plan);
+    require(job.start.size() > 0, "there are no starting points; give one row for each walker");
+    if (!job.folder) {
+        return run_in_memory(job);
+    }
+    const std::filesystem::path& folder = *job.folder;
+    const folder_lock lock(folder);
+    sample_summary summary = sample_in_folder(job, folder);
+    const auto stored = std::make_shared<const stored_chain>(folder);
+    manifold_run run = measure(job, std::move(summary), {stored, stored->state});
+    if (run.widths) {
+        write_widths(folder, *run.widths);
+    }
+    if (run.chain.steps() > 0) {
+        write_autocorrelation(folder / "autocorrelation.npy", run.chain,
+                              run.summary.autocorrelation_times.maxCoeff());
+    }
+    job.before_summary(run);
+    write_json(folder / "summary.json", with_json(run.summary).contents);
+    return run;
+}
+
+} // namespace jeffreys::detail

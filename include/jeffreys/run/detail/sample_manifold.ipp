@@ -1,0 +1,153 @@
+#pragma once
+
+#include <jeffreys/density/jeffreys_density.hpp>
+#include <jeffreys/run/detail/folder_layout.hpp>
+#include <jeffreys/run/detail/place_data.hpp>
+#include <jeffreys/run/detail/run_job.hpp>
+#include <jeffreys/run/detail/sampler_choice.hpp>
+#include <jeffreys/run/detail/starting_points.hpp>
+#include <jeffreys/run/sample_manifold.hpp>
+#include <jeffreys/sampling/stop_at_ess.hpp>
+#include <jeffreys/sampling/stop_on_signal.hpp>
+
+#include <boost/crc.hpp>
+
+namespace jeffreys::detail {
+
+inline std::string fingerprint_of(const network<float>& map) {
+    boost::crc_32_type crc;
+    std::string layers = std::to_string(map.input_size());
+    for (Index k = 0; k < map.layer_count(); ++k) {
+        const auto [weight, bias, function] = map.layer(k);
+        crc.process_bytes(weight.data(), sizeof(float) * weight.size());
+        crc.process_bytes(bias.data(), sizeof(float) * bias.size());
+        layers += text('-', weight.rows(), ' ', to_string(function));
+    }
+    return text(layers, ", with weights of CRC ", std::setbase(16), crc.checksum());
+}
+
+/// Makes the folder enough for `jeffreys report`.
+inline void store_model(const std::filesystem::path& folder, const known_model& known,
+                        const std::optional<placed_data>& data) {
+    if (exists(folder / "model.safetensors")) {
+        return;
+    }
+    if (data) {
+        write_npy(folder / "data.npy", data->originals);
+        write_npy(folder / "data_codes.npy", data->original_codes);
+    }
+    if (const auto* net = known.decoder.target<network<float>>()) {
+        save_model(folder / "model.safetensors",
+                   {*net, known.encoder, known.codes, known.bounds, known.label});
+    }
+}
+
+/// What is sampled. The model's codes are those of the data, if there are any.
+struct sample_problem {
+    sample_problem(known_model given, const sample_options& options, const executor_view& runner)
+        : model(std::move(given)), start(options.start, model.decoder.input_size()) {
+        const Index dimension = model.decoder.input_size();
+        const auto chosen = [&] {
+            return given_region(options.region, dimension, model.codes, "give --data");
+        };
+        require_enough_outputs(dimension, model.decoder.output_size());
+        if (options.data) {
+            data = place_data(model, *options.data, options.labels,
+                              needs_codes(options.region) ? std::nullopt : chosen(),
+                              options.monitor, runner);
+            model.codes = data->codes;
+            if (!data->warning.empty()) {
+                model.warnings.push_back(data->warning);
+            }
+        }
+        if (needs_codes(options.region) && model.codes.size() == 0) {
+            model.codes = start.points;
+        }
+        const auto area = chosen();
+        region = area ? *area : default_region(dimension, model.bounds, model.codes);
+    }
+
+    known_model model;
+    given_points start;
+    std::optional<placed_data> data;
+    any_region region = unbounded(1);
+};
+
+JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options options,
+                                          const executor_view& runner) {
+    using seconds = std::chrono::duration<double>;
+    for (const auto& [name, value] : {std::pair("--wall-time", options.wall_time),
+                                      {"--target-ess", options.target_ess},
+                                      {"--checkpoint-every", options.checkpoint_every}}) {
+        require(value > 0, name, " is ", value, "; give a positive number");
+    }
+    const std::filesystem::path& folder = options.folder;
+    require(!options.resume || !folder.empty(), "a resume needs the run's folder; give it");
+    const stop_after deadline{seconds(options.wall_time)};
+    const sample_problem problem(std::move(model), options, runner);
+    const any_decoder& map = problem.model.decoder;
+    std::optional<checkpoint> begun;
+    if (options.resume && exists(folder / checkpoint_name)) {
+        keep_choices(options, begun.emplace(load_checkpoint(folder / checkpoint_name)));
+    }
+
+    const sampler_choice choice(options, map, problem.region);
+    const adaptive_ladder ladder = choice.rungs();
+    const Index rungs = ladder.betas().size();
+    const Index given = problem.start.points.rows();
+    const Index walkers = options.walkers.value_or(
+        given > 0 ? std::min(choice.usual_walkers(), given) : choice.usual_walkers());
+    require(walkers > 0 && walkers <= 1'000'000 / rungs, walkers, " walkers on ", rungs,
+            " rungs; give 1 or more, within the limit of a million in all");
+    const start_finder finder{map, problem.region, options.seed, options.failures};
+    const matrix points = given > 0
+                              ? finder.from_given(problem.start, walkers, rungs, options.monitor)
+                              : finder.from_codes(problem.model.codes, walkers * rungs);
+    const matrix_view start = points;
+    auto walk =
+        sampler(jeffreys_density(map, problem.region), choice.move(), ladder,
+                {.walkers = walkers, .seed = options.seed, .failures = options.failures}, runner);
+
+    std::optional<stop_on_signal> signals;
+    if (options.stop_on_signal) {
+        signals.emplace();
+    }
+    const progress_function sampling = stage_of(options.monitor, "sampling");
+    const auto watch = [&](const sampler_state& state) {
+        sampling(state.step, state.plan.warmup + state.plan.steps);
+        const bool asked = options.observer && options.observer(state);
+        return asked ? stop_reason::observer : signals ? (*signals)(state) : stop_reason::none;
+    };
+    const stop_at_ess enough(options.target_ess);
+    run_job job =
+        job_for(folder.empty() ? std::nullopt : std::optional(folder), walk, start, choice.plan(),
+                {.resume = options.resume,
+                 .overwrite = options.overwrite,
+                 .parameter_names = options.parameter_names,
+                 .checkpoint_interval = seconds(options.checkpoint_every),
+                 .notices = options.monitor.notices},
+                watch, enough, deadline);
+    job.known.warnings = problem.model.warnings;
+    job.manifold.emplace(manifold_of(walk, problem.model.codes));
+    job.measuring = stage_of(options.monitor, "measuring");
+    if (const auto* net = map.target<network<float>>()) {
+        // This pins the model, so the density may differ by the kernel's own rounding.
+        job.pinned["the model"] = fingerprint_of(*net);
+        job.options.density_tolerance = 4e-3;
+    }
+    if (begun && given == 0) {
+        job.pinned["start"] = begun->settings["start"];
+    }
+    job.before_steps = [&] {
+        if (!folder.empty()) {
+            store_model(folder, problem.model, problem.data);
+        }
+        say(options.monitor.plans, "Region: ", problem.region.description(), "\nSampler: the ",
+            choice.name, " move, ", walkers, " walkers, ", rungs,
+            rungs == 1 ? " temperature"
+                       : text(" temperatures up to ", 1 / ladder.betas()[rungs - 1]));
+    };
+    return carry_out(job);
+}
+
+} // namespace jeffreys::detail

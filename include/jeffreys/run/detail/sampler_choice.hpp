@@ -1,0 +1,132 @@
+#pragma once
+
+#include <jeffreys/density/check_volume.hpp>
+#include <jeffreys/io/checkpoint.hpp>
+#include <jeffreys/io/detail/text_lists.hpp>
+#include <jeffreys/run/detail/known_model.hpp>
+#include <jeffreys/run/sample_options.hpp>
+#include <jeffreys/sampling/ladders.hpp>
+#include <jeffreys/sampling/moves/any_move.hpp>
+#include <jeffreys/sampling/moves/de_move.hpp>
+#include <jeffreys/sampling/moves/hamiltonian_move.hpp>
+#include <jeffreys/sampling/moves/mixture.hpp>
+#include <jeffreys/sampling/moves/pivot_move.hpp>
+#include <jeffreys/sampling/moves/snooker_move.hpp>
+#include <jeffreys/sampling/moves/stretch_move.hpp>
+#include <jeffreys/sampling/moves/walk_move.hpp>
+
+namespace jeffreys::detail {
+
+/// Takes what the options leave open from the checkpoint of the run that they resume, so that it
+/// goes on as it began, whatever the defaults are by now.
+inline void keep_choices(sample_options& options, const checkpoint& begun) {
+    const auto move =
+        begun.settings.find("move"); // such as "hamiltonian(target_acceptance 0.55, ..."
+    const std::string words = move != begun.settings.end() ? move->second : "";
+    const std::string name = words.substr(0, words.find('('));
+    if (options.move == "auto" && std::ranges::count(move_names, name) > 0) {
+        options.move = name;
+    }
+    if (name == "hamiltonian" && !options.target_acceptance) {
+        const std::size_t space = words.find(' ') + 1;
+        options.target_acceptance =
+            parse_number<double>(words.substr(space, words.find(',') - space))
+                .value_or(hamiltonian_options{}.target_acceptance);
+    }
+    options.walkers = options.walkers.value_or(begun.state.walkers_per_rung());
+    options.warmup = options.warmup.value_or(begun.state.plan.warmup);
+}
+
+/// The move, the ladder and the length of a run, where the options leave them open.
+class sampler_choice {
+public:
+    sampler_choice(const sample_options& options, const any_decoder& map, const any_region& area)
+        : name(options.move), options_(options), dimension_(map.input_size()) {
+        require(std::ranges::count(move_names, name) > 0, "there is no move ", in_quotes(name),
+                "; give one of ", join_list({move_names.begin(), move_names.end()}));
+        with_network(map, [&](const auto& net) {
+            // These planes make the first layer's slope a logistic density.
+            const auto [weight, bias, function] = net.layer(0);
+            const double scale = function.type == activation::kind::tanh ? 2 : 1;
+            if (is_bounded(function)) {
+                pivot_.emplace(scale * weight.template cast<double>(),
+                               scale * bias.template cast<double>());
+            }
+        });
+        if (name == "auto") {
+            const auto* bounds = std::get_if<box>(&area.held());
+            const bool everywhere = bounds != nullptr && bounds->lower().maxCoeff() == -infinity &&
+                                    bounds->upper().minCoeff() == infinity;
+            name = everywhere && pivot_                                   ? "pivot"
+                   : map.smooth() && map.volume_kernel().differentiable() ? "hamiltonian"
+                                                                          : "de";
+        }
+    }
+
+    /// A mixture of one, whose draw of its part is in the random stream of every stored run.
+    mixture<any_move> move() const { return mixture(weighted(1, lone_move())); }
+
+    adaptive_ladder rungs() const {
+        const auto& [hottest, volume, temperatures] =
+            std::tie(options_.hottest, options_.volume, options_.temperatures);
+        const double ratio = 1 / geometric_ladder(2, dimension_).betas()[1];
+        const double top = hottest.value_or(volume ? 20 : 1);
+        require(!hottest || (top > 1 && top <= 1e100), "--hottest is ", top,
+                "; give a temperature above 1");
+        const Index enough = 1 + static_cast<Index>(std::ceil(std::log(top) / std::log(ratio)));
+        const Index finite_rungs = temperatures ? *temperatures - (volume ? 1 : 0) : enough;
+        const Index least = (hottest ? 2 : 1) + (volume ? 1 : 0);
+        require(temperatures.value_or(least) >= least,
+                "--temperatures is too small: --hottest and --volume each need a rung beside the "
+                "first");
+        const ladder finite = hottest ? ladder_to_temperature(finite_rungs, top)
+                                      : geometric_ladder(finite_rungs, dimension_);
+        // Warm-up is short for the costly moves, so their ladder must respond sooner.
+        return {.start = volume ? finite.down_to_prior() : finite,
+                .time =
+                    options_.adapt_ladder ? static_cast<double>(by_move(10, 10, 100)) : infinity};
+    }
+
+    Index usual_walkers() const { return by_move(24, 8, std::max<Index>(32, 4 * dimension_)); }
+
+    run_plan plan() const {
+        return {
+            .warmup = options_.warmup.value_or(by_move(150, 200 * dimension_, 500 * dimension_)),
+            .steps = options_.steps.value_or(by_move(1000, 4000 * dimension_, 2000 * dimension_)),
+            .thin = options_.thin};
+    }
+
+    std::string name; // of the move
+
+private:
+    Index by_move(Index hamiltonian, Index pivot, Index ensemble) const {
+        return name == "hamiltonian" ? hamiltonian : name == "pivot" ? pivot : ensemble;
+    }
+
+    any_move lone_move() const {
+        if (name == "hamiltonian") { // a reflection errs in the first order of the step size, so a
+                                     // low acceptance pays
+            return hamiltonian_move(
+                {.target_acceptance = options_.target_acceptance.value_or(0.55)});
+        }
+        if (name == "pivot") {
+            if (!pivot_) {
+                refuse("--move pivot needs a sigmoid or tanh first layer; use --move auto");
+            }
+            return *pivot_;
+        }
+        if (name == "walk") {
+            return walk_move{.scale =
+                                 std::min(1.0, 2.38 / std::sqrt(static_cast<double>(dimension_)))};
+        }
+        return name == "stretch" ? any_move(stretch_move{})
+               : name == "de"    ? any_move(de_move{})
+                                 : any_move(snooker_move{});
+    }
+
+    const sample_options& options_;
+    Index dimension_;
+    std::optional<pivot_move> pivot_;
+};
+
+} // namespace jeffreys::detail

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <jeffreys/bayes/regress.hpp>
+#include <jeffreys/run/job_monitor.hpp>
+
+#include <filesystem>
+
+namespace jeffreys {
+
+/// docs/regression.md has the meanings, under the flags of the same names.
+struct regression_job {
+    std::filesystem::path train{};
+    std::filesystem::path test{};
+    std::filesystem::path folder{};
+    Index targets = 1;
+    std::optional<bool> header{};
+    std::string hidden = std::to_string(finite_model{}.hidden); ///< A number, or "inf".
+    std::string activation = "tanh";
+    Index depth = 1;
+    bool ard = false;
+    std::string noise = "gaussian"; ///< Or "t".
+    double degrees_of_freedom = 4;
+    Index optimise_above = infinite_model{}.optimise_above;
+    regression_options options{};
+    bool overwrite = false;
+    bool overview = true; ///< Also writes the numbers that the report draws.
+    job_monitor monitor{};
+};
+
+/// Medians over the posterior, and scores on the test table; those are NaN without its targets.
+struct regression_summary {
+    jeffreys::verdict verdict;
+    std::vector<std::string> input_names;
+    std::vector<std::string> target_names;
+    std::vector<double> relevance; ///< Only with ARD.
+    std::vector<double> noise_scales;
+    double test_mse = detail::not_a_number;
+    double test_log_prob = detail::not_a_number;
+};
+
+/// Does what `jeffreys regress` does: fits one table, and writes predictions for another to a
+/// folder. `finish` is called last, while the folder is still locked.
+regression_summary
+regress_to_folder(const regression_job& job, const executor_view& runner = serial_executor{},
+                  const std::function<void(const regression_summary&)>& finish = {});
+
+} // namespace jeffreys
+
+#ifndef JEFFREYS_COMPILED
+#include <jeffreys/run/detail/regression_job.ipp>
+#endif

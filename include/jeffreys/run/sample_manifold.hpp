@@ -1,0 +1,36 @@
+#pragma once
+
+#include <jeffreys/core/executors.hpp>
+#include <jeffreys/io/model_file.hpp>
+#include <jeffreys/run/detail/known_model.hpp>
+#include <jeffreys/run/sample_options.hpp>
+#include <jeffreys/run/sample_summary.hpp>
+
+namespace jeffreys {
+
+namespace detail {
+
+manifold_run sample_model(known_model model, sample_options options, const executor_view& runner);
+
+} // namespace detail
+
+/// Does what `jeffreys sample` does: chooses a region, a move and starting points, samples the
+/// Jeffreys density, measures the manifold and judges the chain.
+inline manifold_run sample_manifold(const any_decoder& map, const sample_options& options = {}) {
+    const bool thread_safe = detail::with_network(map, [](const auto& /*network*/) {});
+    return detail::sample_model({map}, options,
+                                openmp_executor(options.threads.value_or(thread_safe ? 0 : 1)));
+}
+
+/// The same, with the model's codes, box, encoder and label.
+inline manifold_run sample_manifold(const model& given, const sample_options& options = {}) {
+    return detail::sample_model(
+        {given.decoder, given.encoder, given.codes, given.bounds, given.label, given.warnings},
+        options, openmp_executor(options.threads.value_or(0)));
+}
+
+} // namespace jeffreys
+
+#ifndef JEFFREYS_COMPILED
+#include <jeffreys/run/detail/sample_manifold.ipp>
+#endif

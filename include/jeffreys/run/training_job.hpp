@@ -1,0 +1,50 @@
+#pragma once
+
+#include <jeffreys/core/executors.hpp>
+#include <jeffreys/io/model_file.hpp>
+#include <jeffreys/run/example_set.hpp>
+#include <jeffreys/run/job_monitor.hpp>
+#include <jeffreys/training/autoencoder.hpp>
+
+namespace jeffreys {
+
+struct training_job {
+    std::filesystem::path out{}; ///< The model file. Its checkpoint is OUT.checkpoint.
+    autoencoder_options options{};
+    label_choice labels{};
+    std::optional<int> expected_label{};
+    double validation = 1.0 / 6; ///< The share that is held out, from the end: MNIST's last 10,000.
+    double checkpoint_every = 30; ///< In seconds.
+    bool resume = false;
+    bool overwrite = false;
+    job_monitor monitor{};
+};
+
+/// The paper's network of ones.
+inline training_job ones_job() { return {.expected_label = 1}; }
+
+inline constexpr double default_sgd_rate = 0.01;
+
+/// The same options, with SGD at its default rate in every stage that has another optimizer.
+inline autoencoder_options with_sgd(autoencoder_options options) {
+    for (stage_options* stage : {&options.pretraining, &options.fine_tuning}) {
+        stage->rate = stage->method == optimizer::sgd ? stage->rate : default_sgd_rate;
+        stage->method = optimizer::sgd;
+    }
+    return options;
+}
+
+/// Does what `jeffreys train` does: trains with checkpoints, and writes a model with its codes.
+autoencoder train_to_file(const example_set& data, const training_job& job,
+                          const executor_view& runner = serial_executor{});
+
+/// The same for one more layer on the codes of `outer`, which was read from `source`.
+autoencoder reduce_to_file(const model& outer, const std::filesystem::path& source,
+                           const training_job& job,
+                           const executor_view& runner = serial_executor{});
+
+} // namespace jeffreys
+
+#ifndef JEFFREYS_COMPILED
+#include <jeffreys/run/detail/training_job.ipp>
+#endif

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <jeffreys/sampling/detail/sampler_engine.hpp>
+#include <jeffreys/sampling/detail/start_checks.hpp>
+
+#include <algorithm>
+#include <cstdint>
+#include <numeric>
+
+namespace jeffreys::detail {
+
+JEFFREYS_INLINE sampler_state sampler_engine::begin(const matrix_view& start,
+                                                    const run_plan& plan) {
+    check_plan(plan);
+    const Index walkers = options_.walkers == 0 ? start.rows() : options_.walkers;
+    const move_needs needs = checked_needs(start, walkers);
+    sampler_state state =
+        blank_state(plan, first_betas(), walkers, start.cols(), needs, evaluator_.blob_size());
+    require(state.betas.minCoeff() > 0 || proper_reference(),
+            "a rung at beta 0 samples the prior alone, so the prior must be proper, or "
+            "there is no finite evidence; use a bounded region (in C++, a posterior "
+            "may declare proper_prior)");
+    for (Index row = 0; row < state.walkers.size(); ++row) {
+        state.walkers.points.row(row) = start.row(row % start.rows());
+        wrap(options_.periods, state.walkers.points.row(row));
+    }
+    check_start_points(state, needs);
+    evaluate_walkers(state);
+    check_start_values(state);
+    return state;
+}
+
+JEFFREYS_INLINE stop_reason sampler_engine::take_steps(sampler_state& state,
+                                                       const watch_function& watch) {
+    check_plan(state.plan);
+    check_layout(state, checked_needs(state.walkers.points, state.walkers_per_rung()),
+                 evaluator_.blob_size());
+    while (state.step < state.plan.warmup + state.plan.steps) {
+        if (state.step == state.plan.warmup) {
+            reset_counts(state);
+        }
+        evaluator_.bind(state);
+        random_stream random(options_.seed, static_cast<std::uint64_t>(state.step));
+        move_walkers(state, random);
+        if (state.rungs() > 1) {
+            const vector& rates = swapper_.swap(state, random);
+            if (state.step < state.plan.warmup) {
+                adapt_ladder(state, rates);
+            }
+        }
+        ++state.step;
+        if (const stop_reason reason = watch(state); reason != stop_reason::none) {
+            return reason;
+        }
+    }
+    return stop_reason::steps;
+}
+
+JEFFREYS_INLINE void sampler_engine::evaluate_walkers(sampler_state& state) {
+    require(state.walkers.tempered.blobs.cols() == evaluator_.blob_size(),
+            "the density has changed: its blobs have another size than the state's");
+    std::vector<Index> rows(state.walkers.size());
+    std::iota(rows.begin(), rows.end(), 0);
+    evaluator_.bind(state);
+    evaluate(state.walkers, rows);
+}
+
+JEFFREYS_INLINE move_needs sampler_engine::checked_needs(const matrix_view& points,
+                                                         Index walkers) const {
+    const Index dimension = points.cols();
+    require(dimension > 0 && points.rows() >= walkers, "there are ", points.rows(),
+            " starting points of dimension ", dimension, " for ", walkers,
+            " walkers; give one row for each");
+    require(known_dimension() == 0 || known_dimension() == dimension, "the starting points have ",
+            dimension, " columns, and the density has dimension ", known_dimension(),
+            "; give one point a row");
+    const move_needs needs = this->needs(dimension);
+    check_walker_count(walkers, dimension, needs, options_.allow_few_walkers);
+    check_periods(options_.periods, dimension);
+    require(options_.periods.empty() || needs.allows_periods,
+            "this move does not declare that it allows periodic coordinates");
+    require(!needs.gradients || evaluator_.differentiable(),
+            "this move needs a gradient, and the density has none");
+    return needs;
+}
+
+} // namespace jeffreys::detail

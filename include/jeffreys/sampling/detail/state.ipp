@@ -1,0 +1,40 @@
+#pragma once
+
+#include <jeffreys/sampling/state.hpp>
+
+namespace jeffreys {
+namespace detail {
+
+JEFFREYS_INLINE void check_plan(const run_plan& plan) {
+    constexpr Index most = Index{1} << 52; // counts are stored as doubles
+    require(plan.warmup >= 0 && plan.warmup <= most, "warmup is ", plan.warmup, "; give 0 to 2^52");
+    require(plan.steps >= 0 && plan.steps <= most, "steps is ", plan.steps, "; give 0 to 2^52");
+    require(plan.thin >= 1 && plan.thin <= most, "thin is ", plan.thin, "; give 1 to 2^52");
+}
+
+} // namespace detail
+
+JEFFREYS_INLINE matrix sampler_state::acceptance() const {
+    return accepted.reshaped<Eigen::RowMajor>(rungs(), walkers_per_rung()) / counted_steps();
+}
+
+JEFFREYS_INLINE vector sampler_state::swap_rates() const {
+    return swapped / (counted_steps() * static_cast<double>(walkers_per_rung()));
+}
+
+JEFFREYS_INLINE vector sampler_state::variance_between_replicas() const {
+    vector shares(visits.cols() / 2);
+    for (Index i = 0; i < shares.size(); ++i) {
+        const auto counts = visits.col(0);
+        const auto means = visits.col(1 + i);
+        const double mean = counts.dot(means) / counts.sum();
+        double between = 0;
+        for (Index replica = 0; replica < visits.rows(); ++replica) {
+            between += counts[replica] * (means[replica] - mean) * (means[replica] - mean);
+        }
+        shares[i] = between > 0 ? between / (between + visits.col(1 + shares.size() + i).sum()) : 0;
+    }
+    return shares;
+}
+
+} // namespace jeffreys

@@ -1,0 +1,163 @@
+#pragma once
+
+#include <jeffreys/core/executors.hpp>
+#include <jeffreys/sampling/detail/target_evaluator.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace jeffreys::detail {
+
+/// Shares out the rows of a batch among the workers' copies of a density.
+inline first_exception evaluate_term(std::vector<any_density>& copies, const executor_view& runner,
+                                     const matrix_view& points, std::span<const Index> rows,
+                                     term_values& out) {
+    for (any_density& copy : copies) {
+        worker_of(copy).prepare(points);
+    }
+    // Points differ in cost and cores in speed, so each worker takes several slices.
+    const Index count = std::ssize(rows);
+    const Index slices = std::min(count, runner.workers() == 1 ? 1 : 4 * runner.workers());
+    runner.run(slices, [&](Index slice, Index worker) {
+        const Index first = count * slice / slices;
+        const Index last = count * (slice + 1) / slices;
+        worker_of(copies[worker]).evaluate(points, rows.subspan(first, last - first), out);
+    });
+    first_exception failure;
+    for (any_density& copy : copies) {
+        failure.keep_earlier(worker_of(copy).failure);
+    }
+    return failure;
+}
+
+inline first_exception evaluate_remotely(const remote_rows& remote, const matrix& points,
+                                         std::span<const Index> rows, term_values& out) {
+    const Index count = std::ssize(rows);
+    const Index gradient_size = out.gradients.cols();
+    matrix inputs(count, points.cols());
+    for (Index i = 0; i < count; ++i) {
+        inputs.row(i) = points.row(rows[i]);
+    }
+    matrix results(count, 1 + gradient_size + out.blobs.cols());
+    const auto failure = remote(inputs, results);
+    for (Index i = 0; i < count; ++i) {
+        const double* const result = &results(i, 0);
+        out.values[rows[i]] = result[0];
+        std::copy_n(result + 1, gradient_size, out.gradients.row(rows[i]).data());
+        std::copy_n(result + 1 + gradient_size, out.blobs.cols(), out.blobs.row(rows[i]).data());
+    }
+    if (failure) {
+        return {&rows[failure->row], std::make_exception_ptr(error(failure->message)),
+                failure->machine_fault};
+    }
+    return {};
+}
+
+JEFFREYS_INLINE target_evaluator::target_evaluator(const any_density& reference,
+                                                   reference_cost cost, const any_density& tempered,
+                                                   Index workers, on_failure policy)
+    : cost_(cost), policy_(policy),
+      reference_(cost == reference_cost::costly ? workers : 1, reference),
+      tempered_(workers, tempered) {
+    require(reference.blob_size() == 0, "only the likelihood may return a blob");
+}
+
+JEFFREYS_INLINE void target_evaluator::evaluate(walker_set& set, std::span<const Index> rows,
+                                                const executor_view& runner,
+                                                const remote_rows& remote) {
+    const bool flat = cost_ == reference_cost::flat;
+    if (flat) {
+        for (const Index row : rows) {
+            set.reference.values[row] = 0;
+        }
+        set.reference.gradients.setZero();
+    } else {
+        const serial_executor alone;
+        const auto failure =
+            evaluate_term(reference_, cost_ == reference_cost::cheap ? alone : runner, set.points,
+                          rows, set.reference);
+        settle_failures("prior", set.points, rows, set.reference, failure);
+        allowed_.reserve(set.size());
+        allowed_.clear();
+        for (const Index row : rows) {
+            if (set.reference.values[row] > -infinity) {
+                allowed_.push_back(row);
+            } else {
+                set.tempered.values[row] = -infinity;
+            }
+        }
+        rows = allowed_;
+    }
+    const auto failure = remote ? evaluate_remotely(remote, set.points, rows, set.tempered)
+                                : evaluate_term(tempered_, runner, set.points, rows, set.tempered);
+    state_->evaluations += std::ssize(rows);
+    settle_failures(flat ? "density" : "likelihood", set.points, rows, set.tempered, failure);
+}
+
+JEFFREYS_INLINE std::optional<row_failure>
+target_evaluator::evaluate_share(const matrix& points, matrix& results,
+                                 const executor_view& runner) {
+    const Index gradient_size = results.cols() - 1 - blob_size();
+    term_values out{vector(points.rows()), matrix::Zero(points.rows(), gradient_size),
+                    matrix::Zero(points.rows(), blob_size())};
+    std::vector<Index> rows(points.rows());
+    std::iota(rows.begin(), rows.end(), 0);
+    const first_exception failure = evaluate_term(tempered_, runner, points, rows, out);
+    for (const Index i : rows) {
+        results(i, 0) = out.values[i];
+        double* const blob =
+            std::copy_n(out.gradients.row(i).data(), gradient_size, &results(i, 0) + 1);
+        std::copy_n(out.blobs.row(i).data(), blob_size(), blob);
+    }
+    if (failure.thrown) {
+        return row_failure{*failure.row, message_of(failure.thrown), failure.machine_fault};
+    }
+    return std::nullopt;
+}
+
+JEFFREYS_INLINE void target_evaluator::settle_failures(const char* name, const matrix& points,
+                                                       std::span<const Index> rows,
+                                                       term_values& term,
+                                                       const first_exception& failure) {
+    if (failure.machine_fault) { // to reject the point would cut a hole in the density
+        if (policy_ == on_failure::reject) {
+            std::rethrow_exception(failure.thrown);
+        }
+        stop(name, points, term, *failure.row, failure);
+    }
+    for (const Index row : rows) {
+        if (term.values[row] < infinity) [[likely]] {
+            continue;
+        }
+        if (policy_ == on_failure::stop) {
+            stop(name, points, term, row, failure);
+        }
+        term.values[row] = -infinity;
+        std::fill_n(term.blobs.row(row).data(), term.blobs.cols(), not_a_number);
+        ++state_->failures;
+    }
+}
+
+JEFFREYS_INLINE void target_evaluator::stop(const char* name, const matrix& points,
+                                            const term_values& term, Index row,
+                                            const first_exception& failure) const {
+    const bool threw = failure.thrown && *failure.row == row;
+    const std::string what = threw ? "threw \"" + message_of(failure.thrown) + "\""
+                             : std::isnan(term.values[row]) ? "returned NaN"
+                                                            : "returned +inf";
+    density_error report(
+        text("the ", name, " ", what, " at step ", state_->step, ", for ",
+             walker_text(row, state_->walkers_per_rung()), " at ", point_text(points.row(row)),
+             failure.machine_fault ? ""
+             : points.row(row).cwiseAbs().maxCoeff() > 1e100
+                 ? "; the walkers have run off toward infinity, so the density's integral, or the "
+                   "manifold's volume, is infinite; give a bounded region"
+                 : "; return -inf to reject a point, or ask for failures to be rejected and "
+                   "counted"));
+    report.position = points.row(row);
+    report.cause = threw ? failure.thrown : nullptr;
+    throw density_error(std::move(report));
+}
+
+} // namespace jeffreys::detail

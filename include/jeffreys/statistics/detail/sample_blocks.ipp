@@ -1,0 +1,47 @@
+#pragma once
+
+#include <jeffreys/statistics/detail/sample_blocks.hpp>
+
+#include <algorithm>
+
+namespace jeffreys::detail {
+
+JEFFREYS_INLINE matrix thin_samples(const samples_view& samples, Index limit) {
+    if (samples.steps * samples.walkers <= limit) {
+        return samples.read_steps(0, samples.steps);
+    }
+    matrix points(limit, samples.dimension);
+    matrix step;
+    for (Index i = 0, held = -1; i < limit; ++i) {
+        if (const Index wanted = i * samples.steps / limit; wanted != held) {
+            step = samples.read_steps(wanted, 1);
+            held = wanted;
+        }
+        std::copy_n(&step(i % samples.walkers, 0), points.cols(), &points(i, 0));
+    }
+    return points;
+}
+
+JEFFREYS_INLINE void
+for_each_block(const samples_view& samples, const executor_view& runner,
+               const std::function<void(const matrix_view&, Index, Index)>& work,
+               const std::function<void(Index, Index)>& merge) {
+    constexpr Index round_rows = sample_lanes * sample_block_rows;
+    const Index stride = std::max<Index>(round_rows / samples.walkers, 1);
+    for (Index step = 0; step < samples.steps; step += stride) {
+        const matrix points = samples.read_steps(step, std::min(stride, samples.steps - step));
+        const Index before = step * samples.walkers;
+        for (Index start = 0; start < points.rows(); start += round_rows) {
+            const Index end = std::min(start + round_rows, points.rows());
+            const Index lanes = divide_up(end - start, sample_block_rows);
+            runner.run(lanes, [&](Index lane, Index /*worker*/) {
+                const Index first = start + lane * sample_block_rows;
+                work(points.middleRows(first, std::min(sample_block_rows, end - first)),
+                     before + first, lane);
+            });
+            merge(lanes, before + end);
+        }
+    }
+}
+
+} // namespace jeffreys::detail

@@ -1,0 +1,35 @@
+// Linear algebra, statistics, networks and the sampler.
+
+#include <jeffreys/core/detail/box.ipp>
+#include <jeffreys/core/detail/density_worker.ipp>
+#include <jeffreys/core/detail/ellipsoid.ipp>
+#include <jeffreys/core/detail/linear_algebra.ipp>
+#include <jeffreys/density/detail/svd_log_volume.ipp>
+#include <jeffreys/kernel/detail/activation.ipp>
+#include <jeffreys/kernel/detail/jacobian_volume.ipp>
+#include <jeffreys/model/detail/network.ipp>
+#include <jeffreys/sampling/detail/chain.ipp>
+#include <jeffreys/sampling/detail/ensemble_driver.ipp>
+#include <jeffreys/sampling/detail/ladders.ipp>
+#include <jeffreys/sampling/detail/sampler_engine.ipp>
+#include <jeffreys/sampling/detail/state.ipp>
+#include <jeffreys/sampling/detail/swaps.ipp>
+#include <jeffreys/sampling/detail/target_evaluator.ipp>
+#include <jeffreys/sampling/detail/walker_set.ipp>
+#include <jeffreys/sampling/moves/detail/hamiltonian_move.ipp>
+#include <jeffreys/sampling/moves/detail/pivot_move.ipp>
+#include <jeffreys/statistics/detail/autocorrelation.ipp>
+#include <jeffreys/statistics/detail/evidence.ipp>
+#include <jeffreys/statistics/detail/principal_axes.ipp>
+#include <jeffreys/statistics/detail/rhat.ipp>
+#include <jeffreys/statistics/detail/sample_blocks.ipp>
+#include <jeffreys/statistics/detail/verdict.ipp>
+
+namespace jeffreys {
+
+template class network<float>;
+template class network<double>;
+template double detail::defined_log_volume(const network<float>&, const vector_view&);
+template double detail::defined_log_volume(const network<double>&, const vector_view&);
+
+} // namespace jeffreys

@@ -1,0 +1,115 @@
+#include <jeffreys/report/prepare_report.hpp>
+#include <jeffreys/run/run_summary.hpp>
+#include <jeffreys/run/sample_manifold.hpp>
+
+#include "support/networks.hpp"
+#include "support/samplers.hpp"
+#include "support/shapes.hpp"
+
+#include <cmath>
+#include <fstream>
+
+namespace {
+
+jf::network<float> small_decoder() {
+    jf::random_stream random(1);
+    return jf::network<double>(testing::random_layers({3, 6, 8}, {"tanh", "sigmoid"}, random))
+        .cast<float>();
+}
+
+jf::sample_options short_run(const std::filesystem::path& folder = {}) {
+    return {.folder = folder,
+            .walkers = 8,
+            .warmup = 10,
+            .steps = 16,
+            .seed = 1,
+            .threads = 1,
+            .monitor = {.notices = nullptr}};
+}
+
+} // namespace
+
+TEST_CASE("a manifold's run is the same in memory and in a folder, whose JSON is its summary") {
+    const testing::temporary_folder top;
+    const jf::manifold_run kept = jf::sample_manifold(small_decoder(), short_run());
+    const jf::manifold_run stored = jf::sample_manifold(small_decoder(), short_run(top / "run"));
+    CHECK(kept.chain.points().rows() == 16 * 8);
+    CHECK(kept.chain.points() == stored.chain.points());
+    CHECK(kept.summary.widths == stored.summary.widths);
+    CHECK(kept.summary.mean_log_volume.value == doctest::Approx(kept.chain.log_prob().mean()));
+    CHECK(kept.summary.move.starts_with("hamiltonian"));
+    CHECK(kept.summary.region_description == "the ball of radius 3.36821");
+    CHECK(std::isnan(kept.summary.radius_ratio));
+
+    const auto written = nlohmann::json::parse(std::ifstream(top / "run/summary.json"));
+    CHECK(written["width_ratio"] == stored.summary.width_ratio.value);
+    CHECK(written["min_ess"] == stored.summary.verdict.min_ess);
+    CHECK(written["reasons"] == stored.summary.verdict.reasons);
+    CHECK(written["steps"] == 16);
+    CHECK(jf::load_model(top / "run/model.safetensors").decoder.layer(1).weight ==
+          small_decoder().layer(1).weight);
+}
+
+TEST_CASE("a decoder without gradients is sampled to its exact widths, and can be reported" *
+          doctest::test_suite("slow")) {
+    const testing::temporary_folder top;
+    const jf::vector sides{{4, 2, 1}};
+    const testing::linear_map stretch{sides.asDiagonal()};
+    const auto run = jf::sample_manifold(
+        stretch,
+        {.folder = top / "run", .region = jf::box(3, 0, 1), .monitor = {.notices = nullptr}});
+    CHECK(run.summary.move == "de");
+    CHECK(run.summary.verdict.converged);
+    for (jf::Index i = 0; i < 3; ++i) {
+        const jf::estimate width{run.summary.widths[i], run.summary.width_errors[i]};
+        CHECK_AGREES(width, sides[i] / std::sqrt(12));
+        CHECK_DIFFERS(width, sides[i] / std::sqrt(10));
+    }
+    CHECK_REFUSED(jf::prepare_report(top / "run", {.slices = true}), "holds no network");
+    jf::prepare_report(top / "run", {.decoder = stretch, .geodesics = true});
+    CHECK(jf::read_npy(top / "run/geometry/geodesic_widths.npy").values.isApprox(sides, 1e-3));
+}
+
+TEST_CASE("a resume keeps the choices that its run began with, where the options leave them open") {
+    const testing::temporary_folder top;
+    for (const char* move : {"stretch", "hamiltonian"}) {
+        jf::sample_options options = short_run(top / move);
+        options.move = move;
+        options.target_acceptance = 0.8;
+        options.observer = [](const jf::sampler_state& state) { return state.step == 4; };
+        CHECK(jf::sample_manifold(small_decoder(), options).summary.stopped_by ==
+              jf::stop_reason::observer);
+        const auto resumed =
+            jf::sample_manifold(small_decoder(), {.folder = top / move,
+                                                  .steps = 16,
+                                                  .seed = 1,
+                                                  .resume = true,
+                                                  .monitor = {.notices = nullptr}});
+        options.folder.clear();
+        options.observer = nullptr;
+        CHECK(resumed.chain.points() ==
+              jf::sample_manifold(small_decoder(), options).chain.points());
+    }
+}
+
+TEST_CASE("data in a matrix give codes, a region and a radius ratio") {
+    const jf::matrix codes = (0.1 * testing::normals(20, 3)).array() + 0.5;
+    jf::sample_options options = short_run();
+    options.data = small_decoder().outputs(codes);
+    const auto run = jf::sample_manifold(small_decoder(), options);
+    CHECK((run.chain.points().array() - 0.5).abs().maxCoeff() < 0.5);
+    CHECK(run.summary.radius_ratio > 0);
+    CHECK(run.summary.warnings.empty());
+}
+
+TEST_CASE("options that cannot be met are refused by name") {
+    const auto refused = [](const jf::sample_options& options, const char* words) {
+        CHECK_REFUSED(jf::sample_manifold(small_decoder(), options), words);
+    };
+    refused({.move = "nuts"}, "no move 'nuts'");
+    refused({.region = jf::box(2, 0, 1)}, "the region has 2 dimensions");
+    refused({.region = "cube:1"}, "ball:RADIUS");
+    refused({.start = jf::matrix(jf::matrix::Zero(8, 2))}, "takes 3 inputs");
+    refused({.walkers = 0}, "0 walkers");
+    refused({.resume = true}, "needs the run's folder");
+}
