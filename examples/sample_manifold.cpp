@@ -12,8 +12,7 @@ int main(int argc, char** argv) {
         return 2;
     }
     const jf::model model = jf::load_model(argv[1]);
-    const auto run =
-        jf::sample_manifold(model, {.folder = "ones", .walkers = 8, .target_ess = 400});
+    const auto run = jf::sample_manifold(model, {.folder = "ones", .target_ess = 400});
     std::cout << "width ratio: " << run.summary.width_ratio.value << " +- "
               << run.summary.width_ratio.error
               << (run.summary.verdict.converged ? "\n" : " (not converged)\n");

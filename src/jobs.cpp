@@ -11,9 +11,9 @@
 #include <jeffreys/io/detail/table.ipp>
 #include <jeffreys/io/detail/widths_file.ipp>
 #include <jeffreys/report/detail/prepare_report.ipp>
+#include <jeffreys/run/detail/carry_out.ipp>
 #include <jeffreys/run/detail/density_job.ipp>
 #include <jeffreys/run/detail/region_choice.ipp>
-#include <jeffreys/run/detail/run_job.ipp>
 #include <jeffreys/run/detail/run_summary.ipp>
 #include <jeffreys/run/detail/sample_manifold.ipp>
 #include <jeffreys/run/detail/stored_chain.ipp>

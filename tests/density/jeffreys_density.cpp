@@ -106,6 +106,15 @@ TEST_CASE("the SVD path tells tiny from zero, and passes on a failure") {
                   "the region has 3");
 }
 
+TEST_CASE("the log volume of a sloppy Jacobian is that of its singular values") {
+    const jf::vector scales{{1, 1e-3, 1e-6, 1e-9}};
+    const testing::linear_map sloppy{testing::normals(9, 4) * scales.asDiagonal()};
+    const jf::vector origin = jf::vector::Zero(4);
+    CHECK(jf::svd_log_volume(sloppy, origin) ==
+          doctest::Approx(jf::fisher_spectrum(sloppy, origin).eigenvalues.array().log().sum() / 2)
+              .epsilon(1e-10));
+}
+
 TEST_CASE("the density's gradient adds the region's to the log volume's") {
     const jf::vector point = Eigen::Vector3d(0.5, -2, 30);
     jf::vector gradient(3);

@@ -7,7 +7,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from sources import HEADERS, REPOSITORY, reachable, search_flags
+from sources import FILES, HEADERS, REPOSITORY, reachable, search_flags
 
 CLANG = shutil.which("clang++-22") or "clang++"  # 19 crashes on a chain of precompiled headers
 GCC = "g++"
@@ -27,12 +27,14 @@ class Headers(unittest.TestCase):
     def test_every_header_compiles_alone(self):
         # Each is precompiled on top of the largest header that it includes anyway, so none sees
         # more than it asks for, and Eigen is parsed only a few times.
-        flags = [*search_flags(), *WARNINGS]
+        # An .ipp file has a turn of its own, and so is parsed only once.
+        flags = [*search_flags(), *WARNINGS, "-DJEFFREYS_COMPILED"]
+        below = {name: reachable(name, compiled=True) for name in FILES}
         built = {}
-        for header in sorted(HEADERS, key=lambda name: len(reachable(name))):
-            base = max((name for name in sorted(reachable(header))
-                        if name in built and "Eigen/Core" in reachable(name)),
-                       key=lambda name: len(reachable(name)), default=None)
+        for header in sorted(FILES, key=lambda name: len(below[name])):
+            base = max((name for name in sorted(below[header])
+                        if name in built and "Eigen/Core" in below[name]),
+                       key=lambda name: len(below[name]), default=None)
             source = self.folder / f"{len(built)}.hpp"
             source.write_text(f"#include <{header}>\n")
             built[header] = source.with_suffix(".pch")

@@ -53,7 +53,7 @@ class Install(unittest.TestCase):
     def test_a_quiet_search_survives_a_missing_dependency(self):
         self.output("cmake", "--install", BUILD, "--prefix", "prefix")
         (self.folder / "CMakeLists.txt").write_text(
-            "cmake_minimum_required(VERSION 3.21)\nproject(optional NONE)\n"
+            "cmake_minimum_required(VERSION 3.21)\nproject(optional CXX)\n"
             "find_package(jeffreys QUIET COMPONENTS ${WANTED})\n"
             'message(STATUS "found=${jeffreys_FOUND}, ${jeffreys_NOT_FOUND_MESSAGE}")\n')
         for setting, words in (("-DWANTED=", "found=1"),

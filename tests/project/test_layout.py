@@ -43,6 +43,11 @@ class Layout(unittest.TestCase):
         self.assertEqual(sorted(re.findall(r"#include <(.*\.ipp)>", sources)),
                          sorted(set(FILES) - set(HEADERS)))
 
+    def test_no_header_is_needed_before_it_is_complete(self):
+        for header in HEADERS:
+            for name in set(includes(header)).intersection(HEADERS):
+                self.assertNotIn(header, reachable(name), name)
+
     def test_the_tool_names_nothing_in_detail(self):
         sources = list(REPOSITORY.glob("examples/cli/*.[ch]pp"))
         self.assertGreater(len(sources), 7)

@@ -1,3 +1,5 @@
+#include <jeffreys/model/function_decoders.hpp>
+#include <jeffreys/model/output_noise.hpp>
 #include <jeffreys/report/prepare_report.hpp>
 #include <jeffreys/run/run_summary.hpp>
 #include <jeffreys/run/sample_manifold.hpp>
@@ -66,6 +68,9 @@ TEST_CASE("a decoder without gradients is sampled to its exact widths, and can b
         CHECK_DIFFERS(width, sides[i] / std::sqrt(10));
     }
     CHECK_REFUSED(jf::prepare_report(top / "run", {.slices = true}), "holds no network");
+    CHECK_REFUSED(
+        jf::prepare_report(top / "run", {.decoder = testing::linear_map{2 * stretch.weight}}),
+        "another decoder");
     jf::prepare_report(top / "run", {.decoder = stretch, .geodesics = true});
     CHECK(jf::read_npy(top / "run/geometry/geodesic_widths.npy").values.isApprox(sides, 1e-3));
 }
@@ -112,4 +117,47 @@ TEST_CASE("options that cannot be met are refused by name") {
     refused({.start = jf::matrix(jf::matrix::Zero(8, 2))}, "takes 3 inputs");
     refused({.walkers = 0}, "0 walkers");
     refused({.resume = true}, "needs the run's folder");
+}
+
+TEST_CASE("a resume with other data is refused, also where they do not set the region") {
+    const testing::temporary_folder top;
+    jf::sample_options options = short_run(top / "run");
+    options.region = jf::box(3, -1, 1);
+    options.data = small_decoder().outputs(0.1 * testing::normals(20, 3, 1));
+    jf::sample_manifold(small_decoder(), options);
+    options.resume = true;
+    CHECK(jf::sample_manifold(small_decoder(), options).chain.steps() == 16);
+    options.data = small_decoder().outputs(0.1 * testing::normals(20, 3, 2));
+    CHECK_REFUSED(jf::sample_manifold(small_decoder(), options), "the start was");
+}
+
+TEST_CASE("a network with Bernoulli noise is sampled as a network") {
+    const testing::temporary_folder top;
+    jf::sample_options options = short_run(top / "run");
+    options.region = jf::unbounded(3);
+    CHECK(jf::sample_manifold(jf::bernoulli_decoder(small_decoder()), options)
+              .summary.move.starts_with("pivot"));
+    options.resume = true;
+    CHECK_REFUSED(jf::sample_manifold(small_decoder(), options), "the model was");
+}
+
+TEST_CASE("a run in memory that fails hands over its chain") {
+    jf::sample_options options = short_run();
+    options.region = jf::box(3, 0, 1);
+    const auto broken = std::make_shared<bool>(false);
+    options.observer = [&](const jf::sampler_state& state) {
+        *broken = state.kept_steps() == 5;
+        return false;
+    };
+    const jf::finite_difference_decoder fragile(3, 3, [=](const jf::vector& x, jf::vector& y) {
+        if (!*broken) {
+            y = x;
+        }
+    });
+    try {
+        jf::sample_manifold(fragile, options);
+        FAIL("the run went on");
+    } catch (const jf::density_error& failure) {
+        CHECK(failure.chain_so_far->steps() == 5);
+    }
 }

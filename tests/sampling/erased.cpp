@@ -63,3 +63,19 @@ TEST_CASE("a density with a blob and a batch gradient gives the Hamiltonian move
     CHECK(found.blobs().isApprox(found.points().rowwise().sum()));
     CHECK(found.state.acceptance().mean() > 0.5);
 }
+
+TEST_CASE("a target's terms may refer to the target") {
+    struct shifted_normal {
+        static jf::box reference() { return {3, -9, 9}; }
+        auto tempered() const {
+            return [this](const jf::vector& x) { return -(x - centre).squaredNorm() / 2; };
+        }
+        jf::vector centre = jf::vector::Ones(3);
+    };
+    const jf::matrix start = testing::normals(8, 3);
+    const jf::vector expected = -(start.array() - 1).square().rowwise().sum() / 2;
+    auto typed = jf::sampler(shifted_normal{}, jf::stretch_move{});
+    auto erased = jf::sampler(jf::any_target(shifted_normal{}), jf::stretch_move{});
+    CHECK(typed.begin(start, {.steps = 1}).walkers.tempered.values.isApprox(expected));
+    CHECK(erased.begin(start, {.steps = 1}).walkers.tempered.values.isApprox(expected));
+}

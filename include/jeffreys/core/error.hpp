@@ -8,7 +8,6 @@
 #include <sstream>
 #include <stdexcept>
 #include <string>
-#include <system_error>
 #include <type_traits>
 
 namespace jeffreys {
@@ -27,11 +26,9 @@ public:
 
 namespace detail {
 
-/// Memory or the system gave out. That says nothing of the point at which it happened.
+/// Memory gave out. That says nothing of the point at which it happened.
 inline bool is_machine_fault(const std::exception& failure) {
-    return dynamic_cast<const std::bad_alloc*>(&failure) != nullptr ||
-           dynamic_cast<const std::length_error*>(&failure) != nullptr ||
-           dynamic_cast<const std::system_error*>(&failure) != nullptr;
+    return dynamic_cast<const std::bad_alloc*>(&failure) != nullptr;
 }
 
 /// In a handler around a decoder: passes on the machine's faults, and errors that tell of misuse.

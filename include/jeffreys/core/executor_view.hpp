@@ -6,7 +6,7 @@
 
 namespace jeffreys {
 
-/// Any executor, as an argument. Neither it nor a call allocates.
+/// Any executor, as an argument. Like a string_view it only borrows: the executor must outlive it.
 class executor_view {
 public:
     using task = std::function<void(Index, Index)>;

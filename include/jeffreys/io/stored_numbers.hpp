@@ -1,5 +1,8 @@
 #pragma once
 
+#include <jeffreys/core/error.hpp>
+#include <jeffreys/core/types.hpp>
+
 namespace jeffreys {
 
 /// How a file stores its numbers. In memory they are doubles.

@@ -144,4 +144,23 @@ public:
                           : any_decoder(detail::changed_outputs(map, detail::arcsine_root{}))) {}
 };
 
+/// The same for a network that is held in an any_decoder.
+template <decoder Decoder>
+    requires std::same_as<Decoder, any_decoder>
+class bernoulli_decoder<Decoder> : public any_decoder {
+public:
+    explicit bernoulli_decoder(const Decoder& map) : any_decoder(with_coins(map)) {}
+
+private:
+    static any_decoder with_coins(const Decoder& map) {
+        if (const auto* single = map.template target<network<float>>()) {
+            return jeffreys::bernoulli_decoder(*single);
+        }
+        if (const auto* precise = map.template target<network<double>>()) {
+            return jeffreys::bernoulli_decoder(*precise);
+        }
+        return detail::changed_outputs(map, detail::arcsine_root{});
+    }
+};
+
 } // namespace jeffreys

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jeffreys/run/detail/run_job.hpp>
+#include <jeffreys/run/detail/carry_out.hpp>
 #include <jeffreys/run/folder_options.hpp>
 #include <jeffreys/run/run_summary.hpp>
 

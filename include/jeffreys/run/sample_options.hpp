@@ -14,7 +14,7 @@
 namespace jeffreys {
 
 /// What `sample_manifold` takes; docs/tool.md has the defaults, under the flags of the same names.
-/// What is left open at a resume is as the run began.
+/// A resume needs the same options, but keeps the run's move, walkers, warm-up and acceptance.
 struct sample_options {
     std::filesystem::path folder{}; ///< Without one, nothing is written and the chain is in memory.
     region_choice region{};

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <jeffreys/core/any_density.hpp>
+#include <jeffreys/core/any_region.hpp>
 #include <jeffreys/sampling/detail/target_evaluator.hpp>
 #include <jeffreys/sampling/posterior.hpp>
 
 #include <functional>
+#include <memory>
+#include <optional>
 #include <string>
 
 namespace jeffreys {
@@ -23,6 +26,9 @@ public:
         if constexpr (requires { typed.description(); }) {
             description_ = typed.description();
         }
+        if constexpr (std::convertible_to<Reference, any_region>) {
+            area = typed;
+        }
     }
 
     Index dimension() const { return dimension_; }
@@ -33,6 +39,7 @@ public:
     }
 
     reference_cost cost;
+    std::optional<any_region> area;
 
 private:
     Index dimension_;
@@ -47,7 +54,10 @@ class any_target {
 public:
     template <class Target>
         requires(!std::same_as<Target, any_target>) && detail::sampler_target<Target>
-    any_target(Target target) : any_target(detail::as_tempered(std::move(target)), std::in_place) {}
+    any_target(Target target)
+        : any_target(std::make_shared<const decltype(detail::as_tempered(target))>(
+                         detail::as_tempered(std::move(target))),
+                     std::in_place) {}
 
     const detail::any_reference& reference() const { return reference_; }
     const any_density& tempered() const { return tempered_; }
@@ -55,10 +65,11 @@ public:
 
 private:
     template <tempered_target Target>
-    any_target(const Target& target, std::in_place_t /*tag*/)
-        : reference_(target.reference(), std::in_place), tempered_(target.tempered()),
-          proper_(detail::has_proper_reference(target)) {}
+    any_target(const std::shared_ptr<const Target>& target, std::in_place_t /*tag*/)
+        : held_(target), reference_(target->reference(), std::in_place),
+          tempered_(target->tempered()), proper_(detail::has_proper_reference(*target)) {}
 
+    std::shared_ptr<const void> held_; // its terms may refer to it
     detail::any_reference reference_;
     any_density tempered_;
     bool proper_;

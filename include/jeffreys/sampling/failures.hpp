@@ -24,7 +24,7 @@ public:
 
     vector position;
     std::exception_ptr cause;                  ///< What the density threw, if anything.
-    std::shared_ptr<const chain> chain_so_far; ///< Set by `run` and `extend`.
+    std::shared_ptr<const chain> chain_so_far; ///< Set where the chain is in memory.
 };
 
 namespace detail {

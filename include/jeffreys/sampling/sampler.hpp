@@ -19,11 +19,21 @@
 #include <utility>
 
 namespace jeffreys {
+namespace detail {
+
+/// A base, so that the target is in place before its terms, which may refer to it, are copied.
+template <tempered_target Target>
+struct held_target {
+    Target target_;
+};
+
+} // namespace detail
 
 /// A target, a move, a ladder and an executor, joined. Make one with `sampler`.
 /// The sampler holds scratch space only: a run lives in its sampler_state.
 template <tempered_target Target, full_move Move, temperature_ladder Ladder, executor Executor>
-class basic_sampler : detail::sampler_engine {
+class basic_sampler : detail::held_target<Target>, detail::sampler_engine {
+    using detail::held_target<Target>::target_;
     using reference_type = std::remove_cvref_t<decltype(std::declval<const Target&>().reference())>;
     using tempered_type = std::remove_cvref_t<decltype(std::declval<const Target&>().tempered())>;
     static_assert(detail::blob_size_of<reference_type>() == 0,
@@ -31,10 +41,10 @@ class basic_sampler : detail::sampler_engine {
 
 public:
     basic_sampler(Target target, Move move, Ladder rungs, sampler_options options, Executor runner)
-        : sampler_engine(target.reference(), detail::cost_of(target.reference()), target.tempered(),
-                         runner.workers(), std::move(options)),
-          target_(std::move(target)), move_(std::move(move)), ladder_(std::move(rungs)),
-          executor_(std::move(runner)) {}
+        : detail::held_target<Target>{std::move(target)},
+          sampler_engine(target_.reference(), detail::cost_of(target_.reference()),
+                         target_.tempered(), runner.workers(), std::move(options)),
+          move_(std::move(move)), ladder_(std::move(rungs)), executor_(std::move(runner)) {}
 
     /// Samples into memory. Rungs take the rows of `start` in turn, reusing them when they run out.
     template <observer_of<chain>... Observers>
@@ -94,6 +104,8 @@ private:
     struct evaluator {
         static constexpr bool differentiable =
             differentiable_density<reference_type> && differentiable_density<tempered_type>;
+        static constexpr bool bounded = bounded_density<reference_type>;
+        static constexpr Index blob_size = detail::blob_size_of<tempered_type>();
 
         void evaluate(walker_set& set, std::span<const Index> rows) { owner.evaluate(set, rows); }
         const Target& target() const { return owner.target_; }
@@ -101,7 +113,7 @@ private:
 
         double next_wall(const vector_view& point, const vector_view& velocity,
                          vector_ref normal) const
-            requires bounded_density<reference_type>
+            requires bounded
         {
             return target().reference().next_wall(point, velocity, normal);
         }
@@ -143,7 +155,6 @@ private:
     bool proper_reference() const final { return detail::has_proper_reference(target_); }
     Index known_dimension() const final { return detail::dimension_of(target_.reference()); }
 
-    Target target_;
     Move move_;
     Ladder ladder_;
     Executor executor_;

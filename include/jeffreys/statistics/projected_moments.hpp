@@ -1,3 +1,4 @@
 #pragma once
 
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/error.hpp>

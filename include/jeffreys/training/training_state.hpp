@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/model/dense_layer.hpp>

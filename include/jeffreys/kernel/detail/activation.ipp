@@ -38,6 +38,9 @@ JEFFREYS_INLINE activation parse_activation(std::string_view text) {
 }
 
 JEFFREYS_INLINE std::string to_string(const activation& function) {
+    if (function.type == detail::coin_angle) {
+        return "coin angle";
+    }
     std::string name(detail::activation_names.at(static_cast<std::size_t>(function.type)));
     if (function.type != activation::kind::leaky_relu) {
         return name;

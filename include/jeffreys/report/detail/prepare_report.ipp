@@ -73,6 +73,18 @@ inline void measure_decoder(const std::filesystem::path& folder, const report_op
         return stored.decoder;
     };
     const any_decoder map = options.decoder ? *options.decoder : stored_decoder();
+    if (options.decoder) {
+        require(map.input_size() == chain.dimension(), "the decoder takes ", map.input_size(),
+                " inputs, but ", folder.string(), " has samples of ", chain.dimension());
+        const walker_set& last = chain.state.walkers;
+        vector volume(1);
+        map.volume_kernel().values(last.points.topRows(1), volume);
+        const double sampled = last.tempered.values[0];
+        require(std::abs(volume[0] - sampled) <= 1e-2 * std::max(1.0, std::abs(sampled)),
+                folder.string(),
+                " was sampled with another decoder: at its first walker the log volume was ",
+                sampled, " and is now ", volume[0], "; give the run's own");
+    }
     const any_region area = region_from_json(run.region);
     const manifold_widths widths = read_widths(folder);
     if (exists(folder / "data.npy")) {
@@ -126,6 +138,10 @@ JEFFREYS_INLINE void prepare_report(const std::filesystem::path& folder,
     detail::write_overview(folder, samples, parameters);
     if (has_decoder && exists(folder / "widths.safetensors")) {
         detail::measure_decoder(folder, options, run, samples, runner);
+    } else if (exists(folder / "widths.safetensors") && !exists(folder / "geometry")) {
+        detail::say(options.monitor.notices, "warning: no geometry: ", folder.string(),
+                    " holds no network; call prepare_report with the decoder, in the program that "
+                    "sampled it");
     }
     if (finish) {
         finish();

@@ -3,6 +3,7 @@
 #include <jeffreys/core/box.hpp>
 #include <jeffreys/model/any_decoder.hpp>
 #include <jeffreys/model/network.hpp>
+#include <jeffreys/model/output_noise.hpp>
 
 #include <optional>
 #include <vector>
@@ -19,11 +20,17 @@ struct known_model {
     std::vector<std::string> warnings{};
 };
 
+template <std::floating_point Scalar>
+const network<Scalar>* network_in(const any_decoder& map) {
+    const auto* plain = map.target<network<Scalar>>();
+    return plain != nullptr ? plain : map.target<coin_angles<Scalar>>();
+}
+
 /// Calls action(network) if the decoder is a network of either precision.
 template <std::invocable<const network<float>&> Action>
 bool with_network(const any_decoder& map, const Action& action) {
-    const auto* single = map.target<network<float>>();
-    const auto* precise = map.target<network<double>>();
+    const auto* single = network_in<float>(map);
+    const auto* precise = network_in<double>(map);
     if (single != nullptr) {
         action(*single);
     } else if (precise != nullptr) {

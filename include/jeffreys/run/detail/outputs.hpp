@@ -65,6 +65,8 @@ inline void remove_outputs(const std::filesystem::path& folder, file_names names
     for (const std::string_view name : names) {
         if (name == "figures") {
             remove_figures(folder / name);
+        } else if (std::filesystem::path(name).has_extension()) {
+            std::filesystem::remove(folder / name);
         } else {
             std::filesystem::remove_all(folder / name);
         }

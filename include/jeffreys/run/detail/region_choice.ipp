@@ -36,7 +36,8 @@ JEFFREYS_INLINE std::optional<any_region> given_region(const region_choice& choi
         if (kind == "gaussian:") {
             return gaussian_weight(dimension, parse_real(size));
         }
-        require(kind == "codes:", "give codes:SHARE, ball:RADIUS or gaussian:SD");
+        require(kind == "codes:",
+                "give codes:SHARE, ball:RADIUS or gaussian:SD, or else box:LO,HI or unbounded");
         require(codes.size() > 0, "the model has no codes; ", source_of_codes,
                 ", or give another region");
         return ellipsoid_holding(codes, parse_real(size));

@@ -51,8 +51,6 @@ struct run_job {
     progress_function measuring = no_progress{};
 };
 
-manifold_run carry_out(const run_job& job);
-
 template <class Sampler>
 concept any_sampler = requires(Sampler& some) { engine_of(some); };
 
@@ -85,6 +83,8 @@ run_job job_for(std::optional<std::filesystem::path> folder, Sampler& some,
     }
     if constexpr (std::convertible_to<decltype(reference), any_region>) {
         job.known.region = reference;
+    } else if constexpr (requires { job.known.region = reference.area; }) { // of an any_target
+        job.known.region = reference.area;
     }
     job.watch = [&](const growing_chain& so_far) {
         return notify_all(so_far.state, watching(so_far, observers)...);
@@ -111,7 +111,3 @@ manifold_view manifold_of(const Sampler& some, const matrix& codes) {
 }
 
 } // namespace jeffreys::detail
-
-#ifndef JEFFREYS_COMPILED
-#include <jeffreys/run/detail/run_job.ipp>
-#endif

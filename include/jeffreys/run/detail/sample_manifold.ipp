@@ -1,9 +1,9 @@
 #pragma once
 
 #include <jeffreys/density/jeffreys_density.hpp>
+#include <jeffreys/run/detail/carry_out.hpp>
 #include <jeffreys/run/detail/folder_layout.hpp>
 #include <jeffreys/run/detail/place_data.hpp>
-#include <jeffreys/run/detail/run_job.hpp>
 #include <jeffreys/run/detail/sampler_choice.hpp>
 #include <jeffreys/run/detail/starting_points.hpp>
 #include <jeffreys/run/sample_manifold.hpp>
@@ -14,13 +14,14 @@
 
 namespace jeffreys::detail {
 
-inline std::string fingerprint_of(const network<float>& map) {
+template <std::floating_point Scalar>
+std::string fingerprint_of(const network<Scalar>& map) {
     boost::crc_32_type crc;
     std::string layers = std::to_string(map.input_size());
     for (Index k = 0; k < map.layer_count(); ++k) {
         const auto [weight, bias, function] = map.layer(k);
-        crc.process_bytes(weight.data(), sizeof(float) * weight.size());
-        crc.process_bytes(bias.data(), sizeof(float) * bias.size());
+        crc.process_bytes(weight.data(), sizeof(Scalar) * weight.size());
+        crc.process_bytes(bias.data(), sizeof(Scalar) * bias.size());
         layers += text('-', weight.rows(), ' ', to_string(function));
     }
     return text(layers, ", with weights of CRC ", std::setbase(16), crc.checksum());
@@ -32,7 +33,7 @@ inline void store_model(const std::filesystem::path& folder, const known_model& 
     if (exists(folder / "model.safetensors")) {
         return;
     }
-    if (data) {
+    if (data && !exists(folder / "data_codes.npy")) {
         write_npy(folder / "data.npy", data->originals);
         write_npy(folder / "data_codes.npy", data->original_codes);
     }
@@ -65,6 +66,10 @@ struct sample_problem {
         }
         const auto area = chosen();
         region = area ? *area : default_region(dimension, model.bounds, model.codes);
+        if (!area && options.monitor.plans == nullptr) {
+            say(options.monitor.notices, "No region is given, so it is ", region.description(),
+                ".");
+        }
     }
 
     known_model model;
@@ -86,9 +91,9 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
     const stop_after deadline{seconds(options.wall_time)};
     const sample_problem problem(std::move(model), options, runner);
     const any_decoder& map = problem.model.decoder;
-    std::optional<checkpoint> begun;
+
     if (options.resume && exists(folder / checkpoint_name)) {
-        keep_choices(options, begun.emplace(load_checkpoint(folder / checkpoint_name)));
+        keep_choices(options, load_checkpoint(folder / checkpoint_name));
     }
 
     const sampler_choice choice(options, map, problem.region);
@@ -130,14 +135,12 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
     job.known.warnings = problem.model.warnings;
     job.manifold.emplace(manifold_of(walk, problem.model.codes));
     job.measuring = stage_of(options.monitor, "measuring");
-    if (const auto* net = map.target<network<float>>()) {
+    with_network(map, [&](const auto& net) {
         // This pins the model, so the density may differ by the kernel's own rounding.
-        job.pinned["the model"] = fingerprint_of(*net);
+        job.pinned["the model"] = fingerprint_of(net);
         job.options.density_tolerance = 4e-3;
-    }
-    if (begun && given == 0) {
-        job.pinned["start"] = begun->settings["start"];
-    }
+    });
+
     job.before_steps = [&] {
         if (!folder.empty()) {
             store_model(folder, problem.model, problem.data);

@@ -24,6 +24,10 @@ protected:
                    Index workers, sampler_options options)
         : evaluator_(reference, cost, tempered, workers, options.failures),
           options_(std::move(options)) {}
+    sampler_engine(const sampler_engine&) = default;
+    sampler_engine(sampler_engine&&) = default;
+    sampler_engine& operator=(const sampler_engine&) = default;
+    sampler_engine& operator=(sampler_engine&&) = default;
     ~sampler_engine() = default;
 
     virtual void evaluate(walker_set& set, std::span<const Index> rows) = 0;

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <jeffreys/io/widths_file.hpp>
+#include <jeffreys/run/detail/carry_out.hpp>
 #include <jeffreys/run/detail/folder_writer.hpp>
 #include <jeffreys/run/detail/measure.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
 #include <jeffreys/run/detail/resume.hpp>
-#include <jeffreys/run/detail/run_job.hpp>
 #include <jeffreys/run/job_monitor.hpp>
 #include <jeffreys/run/run_summary.hpp>
 
@@ -81,7 +81,13 @@ inline manifold_run run_in_memory(const run_job& job) {
     sample_summary summary = first_summary(job, so_far.state);
     (*kept)(so_far.state);
     job.before_steps();
-    summary.stopped_by = take_steps(job, so_far, *kept);
+    try {
+        summary.stopped_by = take_steps(job, so_far, *kept);
+    } catch (density_error& failure) {
+        kept->state = so_far.state;
+        failure.chain_so_far = kept;
+        throw;
+    }
     summary.seconds =
         std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
     return measure(job, std::move(summary), {kept, so_far.state});
