@@ -108,7 +108,7 @@ TEST_CASE("the SVD path tells tiny from zero, and passes on a failure") {
 
 TEST_CASE("the log volume of a sloppy Jacobian is that of its singular values") {
     const jf::vector scales{{1, 1e-3, 1e-6, 1e-9}};
-    const testing::linear_map sloppy{testing::normals(9, 4) * scales.asDiagonal()};
+    const testing::linear_map sloppy{jf::random_stream(1).normals(9, 4) * scales.asDiagonal()};
     const jf::vector origin = jf::vector::Zero(4);
     CHECK(jf::svd_log_volume(sloppy, origin) ==
           doctest::Approx(jf::fisher_spectrum(sloppy, origin).eigenvalues.array().log().sum() / 2)

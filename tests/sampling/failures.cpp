@@ -109,11 +109,11 @@ TEST_CASE("the likelihood is skipped where the prior is -inf") {
     CHECK(calls < 8 * 100);
 }
 
-TEST_CASE("rejecting failures does not hide that memory or the system gave out") {
-    const auto run_with = [](auto fault, jf::on_failure policy) {
+TEST_CASE("rejecting failures does not hide that memory gave out") {
+    const auto run_with = [](const auto& fault, jf::on_failure policy) {
         const testing::density failing = [fault](const jf::vector& x, jf::vector& gradient) {
             if (x[0] > 1) {
-                throw decltype(fault)(fault);
+                throw std::remove_cvref_t<decltype(fault)>(fault);
             }
             return x[0] < -1 ? std::nan("") : testing::normal()(x, gradient);
         };

@@ -33,7 +33,8 @@ struct given_points {
             points = std::move(stored.values);
             check_points(points, name, stored.shape, dimension);
             require(points.rows() > 0, name, " has no rows; give one point a row");
-        } else if ((points = std::get<matrix>(start)).size() > 0) {
+        } else if (std::get<matrix>(start).size() > 0) {
+            points = std::get<matrix>(start);
             check_points(points, name, {points.rows(), points.cols()}, dimension);
         }
     }
