@@ -13,6 +13,7 @@
 #include <jeffreys/report/detail/prepare_report.ipp>
 #include <jeffreys/run/detail/carry_out.ipp>
 #include <jeffreys/run/detail/density_job.ipp>
+#include <jeffreys/run/detail/outputs.ipp>
 #include <jeffreys/run/detail/region_choice.ipp>
 #include <jeffreys/run/detail/run_summary.ipp>
 #include <jeffreys/run/detail/sample_manifold.ipp>

@@ -24,6 +24,7 @@ void run_density(density_flags& flags) {
     jf::density_job& job = flags.job;
     job.model_path = flags.model.path;
     job.by_definition = flags.method == "svd";
+    job.stop_on_signal = true;
     job.monitor = bar.monitor();
     const auto [region, points, zeros] =
         jf::density_to_file(flags.model.load(), job, jf::openmp_executor(flags.threads));

@@ -5,11 +5,10 @@
 #include <jeffreys/io/model_file.hpp>
 #include <jeffreys/run/example_set.hpp>
 #include <jeffreys/run/region_choice.hpp>
+#include <jeffreys/sampling/observers.hpp>
 
 #include <CLI/CLI.hpp>
 
-#include <charconv>
-#include <cstdint>
 #include <iostream>
 #include <string>
 
@@ -83,14 +82,35 @@ inline CLI::Option* add_path(CLI::App& command, const char* name, std::filesyste
         name, [&path](const std::string& word) { path = word; }, help);
 }
 
-/// CLI11 lets a seed that is negative or too large wrap or saturate.
-inline CLI::Validator seed_check() {
-    return {[](const std::string& word) {
-                std::uint64_t seed = 0;
-                const auto read = std::from_chars(word.data(), word.data() + word.size(), seed);
-                return read.ec == std::errc() ? "" : word + " is not a whole number below 2^64";
-            },
-            ""};
+/// The flags that every long job has. It also stops on a signal.
+template <class Job>
+    requires requires(Job job) { job.wall_time; }
+void add_long_job_flags(CLI::App& command, Job& job, bool& overwrite) {
+    job.stop_on_signal = true;
+    command
+        .add_option("--wall-time", job.wall_time,
+                    "After this many seconds, stop at the next point that can be resumed")
+        ->group("Long jobs");
+    if constexpr (requires { job.checkpoint_every; }) {
+        command
+            .add_option("--checkpoint-every", job.checkpoint_every, "Seconds between checkpoints")
+            ->group("Long jobs");
+    }
+    command
+        .add_flag("--resume", job.resume,
+                  "Go on from the checkpoint, or start afresh if there is none")
+        ->group("Long jobs")
+        ->excludes(command.add_flag("--overwrite", overwrite, "Replace what an earlier job wrote")
+                       ->group("Long jobs"));
+}
+
+/// Says how to go on, and returns true, if a job stopped before its end.
+inline bool say_if_unfinished(jeffreys::stop_reason reason) {
+    if (reason != jeffreys::stop_reason::steps) {
+        std::cout << "Unfinished (stopped by " << to_string(reason)
+                  << "). To go on, repeat the command with --resume.\n";
+    }
+    return reason != jeffreys::stop_reason::steps;
 }
 
 } // namespace cli

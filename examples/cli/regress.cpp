@@ -44,32 +44,27 @@ void print_regression(const jf::regression_summary& found) {
     }
 }
 
-/// The predictions are written by now, and a report that cannot be drawn takes nothing from them.
-void draw_regression(const std::filesystem::path& folder) {
-    try {
-        std::vector<std::string> draw = find_drawing_program();
-        draw.back() = std::filesystem::path(draw.back()).replace_filename("regression_report.py");
-        draw.push_back(absolute(folder));
-        if (run_program(draw, false) != 0) {
-            throw jf::error("the cause is above");
-        }
-        std::cout << "Wrote " << (folder / "report.html").string() << '\n';
-    } catch (const jf::error& failure) {
-        std::cerr << "warning: no report: " << failure.what() << '\n';
-    }
-}
-
 void run_regress(regress_flags& flags) {
     progress_bar bar;
-    flags.job.overview = !flags.no_report;
-    flags.job.monitor = bar.monitor();
-    jf::regress_to_folder(flags.job, jf::openmp_executor(flags.threads), [&](const auto& found) {
-        print_regression(found);
-        std::cout << "Wrote the predictions to " << flags.job.folder.string() << '\n' << std::flush;
-        if (!flags.no_report) {
-            draw_regression(flags.job.folder);
-        }
-    });
+    jf::regression_job& job = flags.job;
+    job.overview = !flags.no_report;
+    job.monitor = bar.monitor();
+    if (!flags.no_report) {
+        job.draw = [&](const std::filesystem::path& into) {
+            auto words = find_drawing_program("regression_report.py");
+            words.insert(words.end(), {absolute(job.folder), absolute(into)});
+            if (run_program(words, false) != 0) {
+                throw jf::error("the cause is above");
+            }
+        };
+    }
+    const jf::regression_summary found =
+        jf::regress_to_folder(job, jf::openmp_executor(flags.threads));
+    print_regression(found);
+    std::cout << "Wrote the predictions to " << job.folder.string() << '\n';
+    if (found.drawn) {
+        std::cout << "Wrote " << (job.folder / "report.html").string() << '\n';
+    }
 }
 
 } // namespace
@@ -117,10 +112,8 @@ void add_regress_command(CLI::App& app) {
           "Gradients per step, at most; unless given, 256, or 16 for the infinite model", 1);
     command.add_option("--target-acceptance", flags->job.options.target_acceptance,
                        "Higher takes smaller, safer leaps");
-    command
-        .add_option("--seed", flags->job.options.seed,
-                    "Gives the same result for any number of threads")
-        ->check(seed_check());
+    command.add_option("--seed", flags->job.options.seed,
+                       "Gives the same result for any number of threads");
     command.add_option("--threads", flags->threads, "0 uses every core");
     command.add_flag("--overwrite", flags->job.overwrite,
                      "Replace an earlier regression in the folder");

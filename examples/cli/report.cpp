@@ -18,33 +18,39 @@ struct report_flags {
     jf::report_options options;
     std::string cut = "midpoint";
     bool pdf = false;
+    bool overwrite = false; // which a report always does
     jf::Index threads = 0;
 };
 
 void run_report(report_flags& flags) {
     const std::filesystem::path folder = flags.folder;
     const jf::openmp_executor runner(flags.threads);
-    std::vector<std::string> draw = find_drawing_program();
-    draw.insert(draw.end(), {absolute(folder), std::to_string(runner.workers()), "png"});
-    if (flags.pdf) {
-        draw.emplace_back("pdf");
-    }
     progress_bar bar;
-    int status = 0;
     flags.options.slicing.cut =
         flags.cut == "densest" ? jf::slice_cut::densest : jf::slice_cut::midpoint;
     flags.options.monitor = bar.monitor();
-    jf::prepare_report(folder, flags.options, runner, [&] {
+    flags.options.draw = [&, words = find_drawing_program("draw.py")](
+                             const std::filesystem::path& into) mutable {
         bar.erase();
         std::cerr << "Drawing the figures...\n";
-        status = run_program(draw, false);
-    });
-    if (status == exit_bad_input) {
-        throw CLI::RuntimeError(status); // the program has said why
-    }
-    if (status != 0) {
-        throw jf::error("the figures of " + flags.folder +
-                        " could not be drawn; the cause is above");
+        words.insert(words.end(),
+                     {absolute(folder), absolute(into), std::to_string(runner.workers()), "png"});
+        if (flags.pdf) {
+            words.emplace_back("pdf");
+        }
+        const int status = run_program(words, false);
+        if (status == exit_bad_input) {
+            throw CLI::RuntimeError(status); // the program has said why
+        }
+        if (status != 0) {
+            throw jf::error("the figures of " + flags.folder +
+                            " could not be drawn; the cause is above");
+        }
+    };
+    const jf::stop_reason reason = jf::prepare_report(folder, flags.options, runner);
+    bar.erase();
+    if (say_if_unfinished(reason)) {
+        return;
     }
     std::cout << "Wrote " << (folder / "report.html").string()
               << ", and each figure with its numbers in " << (folder / "figures").string() << '\n';
@@ -82,6 +88,7 @@ void add_report_command(CLI::App& app) {
                      "Draw outputs as curves, even if they could be square images");
     command.add_flag("--pdf", flags->pdf, "Save each figure as a PDF too");
     command.add_option("--threads", flags->threads, "0 uses every core");
+    add_long_job_flags(command, flags->options, flags->overwrite);
     command.callback([flags] { run_report(*flags); });
 }
 

@@ -5,11 +5,9 @@
 #include <jeffreys/geometry/shape.hpp>
 #include <jeffreys/io/data.hpp>
 #include <jeffreys/run/sample_manifold.hpp>
-#include <jeffreys/sampling/stop_on_signal.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <csignal>
 #include <iomanip>
 #include <iostream>
 #include <memory>
@@ -33,7 +31,8 @@ void print_summary(const jf::manifold_run& run) {
         if (std::isnan(number.value)) {
             return;
         }
-        std::cout << label << ": " << std::fixed << std::setprecision(3) << number.value;
+        std::cout << label << ": " << std::fixed << std::setprecision(3)
+                  << (std::abs(number.value) < 5e-4 ? 0 : number.value); // not -0.000
         if (std::isfinite(number.error)) {
             std::cout << " +- " << std::defaultfloat << std::setprecision(2) << number.error;
         }
@@ -85,16 +84,11 @@ void run_sample(sample_flags& flags) {
         options.start = flags.start;
     }
     options.failures = flags.reject_failures ? jf::on_failure::reject : jf::on_failure::stop;
-    options.stop_on_signal = true;
+    options.model_path = flags.model.path;
     options.monitor = bar.monitor();
-    std::signal(SIGXFSZ, SIG_IGN); // a limit on file size is then an error like a full disk
-
     const jf::manifold_run run = jf::sample_manifold(model, options);
     bar.erase();
     print_summary(run);
-    if (run.summary.stopped_by == jf::stop_reason::signal) {
-        throw CLI::RuntimeError(128 + jf::stop_on_signal::received());
-    }
 }
 
 void add_sampler_flags(CLI::App& command, jf::sample_options& options) {
@@ -132,7 +126,7 @@ void add_sampler_flags(CLI::App& command, jf::sample_options& options) {
         "for pivot, else 2000 d)")
         ->check(from(1, longest));
     add("--thin", options.thin, "Keep one step in this many")->check(from(1, longest));
-    add("--seed", options.seed, "The same seed gives the same chain")->check(seed_check());
+    add("--seed", options.seed, "The same seed gives the same chain");
     add("--target-acceptance", options.target_acceptance,
         "Of the Hamiltonian move; higher takes smaller, safer leaps (default: 0.55)");
 }
@@ -169,22 +163,15 @@ void add_sample_command(CLI::App& app) {
     add_region_flags(command, options.region);
     add_sampler_flags(command, options);
 
-    const auto add_limit = [&](const char* name, double& value, const char* help) {
-        command.add_option(name, value, help)->group("Long runs");
-    };
-    const auto add_switch = [&](const char* name, bool& value, const char* help) {
-        return command.add_flag(name, value, help)->group("Long runs");
-    };
-    add_limit("--wall-time", options.wall_time, "Stop sampling after this many seconds");
-    add_limit("--target-ess", options.target_ess,
-              "Stop before --steps, once converged with this many effective samples");
-    add_limit("--checkpoint-every", options.checkpoint_every, "Seconds between checkpoints");
-    add_switch("--resume", options.resume,
-               "Go on from the folder's checkpoint, or start afresh if it has none")
-        ->excludes(
-            add_switch("--overwrite", options.overwrite, "Replace the folder's earlier run"));
-    add_switch("--reject-failures", flags->reject_failures,
-               "Reject and count points whose density is NaN, in place of stopping");
+    add_long_job_flags(command, options, options.overwrite);
+    command
+        .add_option("--target-ess", options.target_ess,
+                    "Stop before --steps, once converged with this many effective samples")
+        ->group("Long jobs");
+    command
+        .add_flag("--reject-failures", flags->reject_failures,
+                  "Reject and count points whose density is NaN, in place of stopping")
+        ->group("Long jobs");
     command.callback([flags] { run_sample(*flags); });
 }
 

@@ -63,16 +63,9 @@ struct train_flags {
         add("--dropout", job.options.dropout, "The share of hidden units that it drops");
         add("--whiten", whitening, "What the encoder sees: standard scales each value alone")
             ->check(CLI::IsMember({"none", "standard", "zca"}));
-        add("--seed", job.options.seed, "Gives the same model for any number of threads")
-            ->check(seed_check());
+        add("--seed", job.options.seed, "Gives the same model for any number of threads");
         command.add_option("--threads", threads, "0 uses every core");
-        command.add_option("--checkpoint-every", job.checkpoint_every,
-                           "Seconds between checkpoints");
-        command
-            .add_flag("--resume", job.resume,
-                      "Go on from OUT.checkpoint, or start afresh if there is none")
-            ->excludes(command.add_flag("--overwrite", job.overwrite,
-                                        "Replace an earlier model or checkpoint"));
+        add_long_job_flags(command, job, job.overwrite);
     }
 
     jf::autoencoder_options options() const {
@@ -94,10 +87,14 @@ void run_train(train_flags& flags, bool reduction) {
     job.options = flags.options();
     job.monitor = bar.monitor();
     const jf::openmp_executor runner(flags.threads);
-    const jf::autoencoder trained =
+    const jf::training_summary summary =
         reduction ? jf::reduce_to_file(flags.model.load(), flags.model.path, job, runner)
                   : jf::train_to_file(jf::data_set(flags.data), job, runner);
     bar.erase();
+    if (say_if_unfinished(summary.stopped_by) || !summary.trained) {
+        return;
+    }
+    const jf::autoencoder& trained = *summary.trained;
     std::cout << std::setprecision(4) << "Squared error per example: " << trained.training_error
               << " in training";
     if (!std::isnan(trained.validation_error)) {

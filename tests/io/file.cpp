@@ -14,9 +14,12 @@ TEST_CASE("a file is replaced whole or not at all") {
         abandoned.write("new, but never committed");
     }
     CHECK(jf::detail::read_file(folder / "a", 3) == "old");
-    CHECK(!std::filesystem::exists(folder / "a.partial"));
-    jf::detail::replace_file(folder / "a.partial", "left by a writer that was killed");
+    const auto partial = jf::detail::hidden_beside(folder / "a", "partial");
+    CHECK(!std::filesystem::exists(partial));
+    jf::detail::replace_file(partial, "left by a writer that was killed");
+    jf::detail::replace_file(folder / "a.partial", "mine");
     jf::detail::replace_file(folder / "a", "newer");
+    CHECK(jf::detail::read_file(folder / "a.partial", 4) == "mine");
     CHECK(jf::detail::read_file(folder / "a", 5) == "newer");
     CHECK_REFUSED(jf::detail::read_file(folder / "a", 4), "past the limit of 4");
 }

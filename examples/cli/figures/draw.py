@@ -1,6 +1,6 @@
 """Draws a run folder from the numbers that `jeffreys report` has put in it.
 
-Usage: draw.py FOLDER PROCESSES FORMAT...
+Usage: draw.py FOLDER INTO PROCESSES FORMAT...
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ import chain_figures
 import cloud_figures
 import sheet_figures
 import width_figures
+from lifeline import follow_tool
 from page import Saved, page
 from run_folder import Run
 from style import Drawing
@@ -41,13 +42,11 @@ FIGURES: list[tuple[Callable[[Run], Drawing | None], str]] = [
 ]
 
 
-def save(folder: Path, formats: list[str], index: int) -> Saved | None:
+def save(folder: Path, into: Path, formats: list[str], index: int) -> Saved | None:
     """Draws one figure, and saves it with the arrays that it was drawn from."""
     run = Run(folder)
     draw, needs = FIGURES[index]
-    stem = folder / "figures" / draw.__name__
-    for suffix in (".png", ".pdf", ".npz"):
-        stem.with_suffix(suffix).unlink(missing_ok=True)
+    stem = into / "figures" / draw.__name__
     ready = run.overview["samples"] if needs == "chain" else run.geometry and getattr(run, needs)
     drawing = draw(run) if ready else None
     if drawing is None:
@@ -58,19 +57,19 @@ def save(folder: Path, formats: list[str], index: int) -> Saved | None:
     return Saved(draw.__name__, drawing.title, drawing.caption, drawing.figure.get_figwidth())
 
 
-def main(folder: Path, processes: int, formats: list[str]) -> None:
+def main(folder: Path, into: Path, processes: int, formats: list[str]) -> None:
     run = Run(folder)
-    (folder / "figures").mkdir(exist_ok=True)
+    (into / "figures").mkdir()
     with ProcessPoolExecutor(min(processes, 4)) as pool:
-        figures = list(pool.map(partial(save, folder, formats), range(len(FIGURES))))
-    unfinished = folder / "report.html.partial"
-    unfinished.write_text(page(run, filter(None, figures)), encoding="utf-8", errors="replace")
-    unfinished.replace(folder / "report.html")
+        figures = list(pool.map(partial(save, folder, into, formats), range(len(FIGURES))))
+    text = page(run, into / "figures", filter(None, figures))
+    (into / "report.html").write_text(text, encoding="utf-8", errors="replace")
 
 
 if __name__ == "__main__":
+    follow_tool()
     try:
-        main(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3:])
+        main(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]), sys.argv[4:])
     except (OSError, ValueError, LookupError, TypeError) as failure:
         print(f"jeffreys: cannot draw {sys.argv[1]}: {failure!r}. If summary.json or another file"
               " there is damaged, write it anew with --resume.", file=sys.stderr)

@@ -6,6 +6,7 @@ from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
+from pathlib import Path
 from typing import Any
 
 from run_folder import Run
@@ -165,11 +166,11 @@ TABLES_UNDER_FIGURES = {
 }
 
 
-def page(run: Run, figures: Iterable[Saved]) -> str:
+def page(run: Run, pictures: Path, figures: Iterable[Saved]) -> str:
     title = f"Report on {run.folder.resolve().name}"
     parts = [HEAD, tag("title", title), tag("h1", title), *findings(run), table(facts(run))]
     for saved in figures:
-        picture = b64encode((run.folder / "figures" / f"{saved.name}.png").read_bytes()).decode()
+        picture = b64encode((pictures / f"{saved.name}.png").read_bytes()).decode()
         parts += [
             tag("h2", saved.title),
             f'<figure id="{saved.name}"><img alt="{escape(saved.title)}"'

@@ -1,6 +1,6 @@
 """Draws the folder that `jeffreys regress` has written.
 
-Usage: regression_report.py FOLDER
+Usage: regression_report.py FOLDER INTO
 """
 
 from __future__ import annotations
@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from html import escape
 from pathlib import Path
 
+from lifeline import follow_tool
 from page import HEAD, notice, number, table, tag
 from regression_figures import Regression, errors, fit, relevance, traces
 
@@ -35,7 +36,7 @@ def facts(run: Regression) -> Iterable[tuple[str, str]]:
     yield "Time to fit", f"{summary['seconds']:.1f} s"
 
 
-def parts(run: Regression) -> Iterable[str]:
+def parts(run: Regression, into: Path) -> Iterable[str]:
     summary = run.summary
     title = f"Regression in {run.folder.resolve().name}"
     yield from (HEAD, tag("title", title), tag("h1", title))
@@ -50,7 +51,7 @@ def parts(run: Regression) -> Iterable[str]:
         yield table(zip(run.inputs, map(number, summary["relevance"])), ("Input", "Relevance"))
     for draw in (fit, relevance, errors, traces):
         if drawing := draw(run):
-            path = run.folder / "figures" / f"{draw.__name__}.png"
+            path = into / "figures" / f"{draw.__name__}.png"
             drawing.figure.savefig(path)
             yield tag("h2", drawing.title)
             yield (f'<figure id="{path.stem}"><img alt="{escape(drawing.title)}"'
@@ -60,12 +61,11 @@ def parts(run: Regression) -> Iterable[str]:
     yield "</html>\n"
 
 
-def main(folder: Path) -> None:
-    (folder / "figures").mkdir(exist_ok=True)
-    unfinished = folder / "report.html.partial"
-    unfinished.write_text("\n".join(parts(Regression(folder))), encoding="utf-8")
-    unfinished.replace(folder / "report.html")
+def main(folder: Path, into: Path) -> None:
+    (into / "figures").mkdir()
+    (into / "report.html").write_text("\n".join(parts(Regression(folder), into)), encoding="utf-8")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    follow_tool()
+    main(Path(sys.argv[1]), Path(sys.argv[2]))

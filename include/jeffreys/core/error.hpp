@@ -24,6 +24,12 @@ public:
     using error::error;
 };
 
+/// A signal ended a job before it had anything to keep or to return.
+class interrupted : public error {
+public:
+    interrupted() : error("stopped by a signal") {}
+};
+
 namespace detail {
 
 /// Memory gave out. That says nothing of the point at which it happened.
@@ -31,9 +37,10 @@ inline bool is_machine_fault(const std::exception& failure) {
     return dynamic_cast<const std::bad_alloc*>(&failure) != nullptr;
 }
 
-/// In a handler around a decoder: passes on the machine's faults, and errors that tell of misuse.
+/// In a handler around a decoder: passes on the machine's faults, misuse and interruptions.
 inline void rethrow_unless_model_failed(const std::exception& failure) {
-    if (is_machine_fault(failure) || dynamic_cast<const input_error*>(&failure) != nullptr) {
+    if (is_machine_fault(failure) || dynamic_cast<const input_error*>(&failure) != nullptr ||
+        dynamic_cast<const interrupted*>(&failure) != nullptr) {
         throw;
     }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/detail/interruption.hpp>
 
 #include <functional>
 
@@ -23,7 +24,11 @@ public:
 
     template <std::invocable<Index, Index> Task>
     void run(Index count, const Task& work) const {
-        run_(count, std::cref(work));
+        run_(count, [&work, allowed = detail::interruptible](Index i, Index worker) {
+            const detail::interruption_scope as_the_caller(allowed);
+            detail::interruption_point();
+            work(i, worker);
+        });
     }
 
 private:

@@ -4,6 +4,7 @@
 // points, sample a slab across that line, and repeat inside it.
 
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/executors.hpp>
@@ -17,6 +18,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
+#include <span>
 #include <vector>
 
 namespace jeffreys {
@@ -50,6 +53,7 @@ inline vector longest_chord(matrix rows) {
     vector chord = vector::Zero(rows.cols());
     double longest = 0;
     for (auto a = order.begin(); a != order.end(); ++a) {
+        interruption_point();
         for (auto b = a + 1; b != order.end() && radii[*a] + radii[*b] > longest; ++b) {
             if (const double length = (rows.row(*a) - rows.row(*b)).norm(); length > longest) {
                 longest = length;
@@ -120,24 +124,27 @@ inline matrix start_in_slab(const matrix& points, const matrix& outputs, slab& n
     return start;
 }
 
-} // namespace detail
+/// All that slicing needs to go on.
+struct slicing_state {
+    std::vector<slice> slices;
+    std::uint64_t samplers = 0; // run so far; each has its own seed
+};
 
-/// The sequence of perpendicular slices of a manifold, from samples of its Jeffreys density.
-template <decoder Decoder, region Region, sample_source Source, executor Executor = serial_executor,
-          progress_callback Progress = no_progress>
-std::vector<slice> slice_manifold(const Decoder& map, const Region& area, const Source& samples,
-                                  const slice_options& options = {}, const Executor& runner = {},
-                                  Progress&& progress = {}) {
+/// Adds the slices that `state` lacks, and calls `after_slice(their final number)` after each.
+template <decoder Decoder, region Region, sample_source Source, executor Executor>
+void continue_slicing(slicing_state& state, const Decoder& map, const Region& area,
+                      const Source& samples, const slice_options& options, const Executor& runner,
+                      const std::function<void(Index)>& after_slice) {
     const Index dimension = map.input_size();
     const Index count = options.count == 0 ? dimension : options.count;
     const Index walkers = std::max<Index>(4 * dimension, 24);
-    detail::require_inputs(map, samples.dimension());
-    detail::require(count > 0 && count <= dimension, count, " slices were asked for; give 1 to ",
-                    dimension);
-    detail::require(options.thickness > 0 && options.thickness <= 1, "the slab's thickness is ",
-                    options.thickness, " of the width; give a share above 0 and at most 1");
-    detail::require(options.steps > 0 && options.points > 0 && detail::sample_count(samples) > 1,
-                    "slices need samples, and positive numbers of steps and points");
+    require_inputs(map, samples.dimension());
+    require(count > 0 && count <= dimension, count, " slices were asked for; give 1 to ",
+            dimension);
+    require(options.thickness > 0 && options.thickness <= 1, "the slab's thickness is ",
+            options.thickness, " of the width; give a share above 0 and at most 1");
+    require(options.steps > 0 && options.points > 0 && sample_count(samples) > 1,
+            "slices need samples, and positive numbers of steps and points");
 
     const Index kept = std::max(options.points, 4 * walkers);
     matrix points;
@@ -149,35 +156,55 @@ std::vector<slice> slice_manifold(const Decoder& map, const Region& area, const 
             outputs.row(i) = map.output(points.row(i).transpose()).transpose();
         });
     };
-    adopt(detail::thin_samples(samples, kept));
-
-    std::vector<slice> slices;
-    std::vector<detail::slab> slabs;
-    for (std::uint64_t seed = options.seed << 16U;;) {
-        slices.push_back(detail::measure_section(points, outputs, slabs, options));
-        progress(std::ssize(slices), count);
-        if (std::ssize(slices) == count) {
-            return slices;
-        }
+    std::vector<slice>& slices = state.slices;
+    std::vector<slab> slabs;
+    const auto measure = [&] {
+        slices.push_back(measure_section(points, outputs, slabs, options));
+        after_slice(count);
+    };
+    adopt(slices.empty() ? thin_samples(samples, kept) : slices.back().points);
+    if (slices.empty()) {
+        measure();
+    }
+    for (const slice& earlier : std::span(slices).first(slices.size() - 1)) {
+        slabs.push_back({earlier.direction, earlier.cut, options.thickness * earlier.width});
+    }
+    while (std::ssize(slices) < count) {
         const double wanted = options.thickness * slices.back().width;
         slabs.push_back({slices.back().direction, slices.back().cut, infinity});
         // A slab too thin to hold the walkers is closed in on by stages.
         for (int stage = 0; slabs.back().thickness > wanted; ++stage) {
-            detail::require(stage < 50, "slice ", slices.size(),
-                            " finds no manifold in its slab; "
-                            "cut at the densest section, or give a thicker slab");
+            require(stage < 50, "slice ", slices.size(),
+                    " finds no manifold in its slab; "
+                    "cut at the densest section, or give a thicker slab");
             slabs.back().thickness = wanted;
-            const matrix start = detail::start_in_slab(points, outputs, slabs.back(), walkers);
-            auto inside =
-                sampler(posterior(area, detail::slab_volume(map, slabs)), stretch_move{},
-                        sampler_options{.seed = seed++, .failures = on_failure::reject}, runner);
+            const matrix start = start_in_slab(points, outputs, slabs.back(), walkers);
+            auto inside = sampler(posterior(area, slab_volume(map, slabs)), stretch_move{},
+                                  sampler_options{.seed = (options.seed << 16U) + state.samplers++,
+                                                  .failures = on_failure::reject},
+                                  runner);
             const Index thin = std::clamp<Index>(options.steps * walkers / kept, 1, options.steps);
-            adopt(detail::thin_samples(
+            adopt(thin_samples(
                 inside.run(start,
                            {.warmup = options.steps / 4, .steps = options.steps, .thin = thin}),
                 kept));
         }
+        measure();
     }
+}
+
+} // namespace detail
+
+/// The sequence of perpendicular slices of a manifold, from samples of its Jeffreys density.
+template <decoder Decoder, region Region, sample_source Source, executor Executor = serial_executor,
+          progress_callback Progress = no_progress>
+std::vector<slice> slice_manifold(const Decoder& map, const Region& area, const Source& samples,
+                                  const slice_options& options = {}, const Executor& runner = {},
+                                  Progress&& progress = {}) {
+    detail::slicing_state state;
+    detail::continue_slicing(state, map, area, samples, options, runner,
+                             [&](Index count) { progress(std::ssize(state.slices), count); });
+    return std::move(state.slices);
 }
 
 } // namespace jeffreys

@@ -119,6 +119,11 @@ public:
 
     /// The file that holds the examples.
     const std::filesystem::path& path() const { return path_; }
+    /// That file, and the labels' if there is one.
+    std::vector<std::filesystem::path> files() const {
+        const auto found = detail::find_labels(path_);
+        return found ? std::vector{path_, *found} : std::vector{path_};
+    }
     Index size() const { return examples_.shape()[0]; }
     Index width() const { return detail::product(examples_.shape()) / size(); }
     bool has_labels() const { return detail::find_labels(path_).has_value(); }

@@ -5,6 +5,7 @@
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
+#include <jeffreys/io/detail/file.hpp>
 #include <jeffreys/sampling/state.hpp>
 
 #include <hdf5.h>
@@ -138,7 +139,7 @@ template <detail::finished_chain Chain>
 void write_emcee(const std::filesystem::path& path, const Chain& source) {
     detail::require(source.steps() > 0, "cannot write ", path.string(),
                     ": the chain has no kept step");
-    const std::string partial = path.string() + ".partial";
+    const std::string partial = detail::hidden_beside(path, "partial");
     try {
         const detail::hdf5_silence silence;
         const detail::hdf5_object file(

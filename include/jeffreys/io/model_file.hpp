@@ -35,6 +35,13 @@ struct model_options {
 /// Only the tensors that are used are read.
 model load_model(const std::filesystem::path& path, const model_options& options = {});
 
+namespace detail {
+
+/// What save_model writes to `path`.
+tensor_file model_tensors(const std::filesystem::path& path, const model& saved);
+
+} // namespace detail
+
 /// Writes a file that load_model reads back exactly, with no options.
 void save_model(const std::filesystem::path& path, const model& saved);
 

@@ -10,6 +10,11 @@
 #include <vector>
 
 namespace jeffreys {
+namespace detail {
+
+struct whole_rows {};
+
+} // namespace detail
 
 struct npy_array {
     std::vector<Index> shape;
@@ -21,6 +26,9 @@ struct npy_array {
 class npy_reader {
 public:
     explicit npy_reader(const std::filesystem::path& path);
+
+    /// Takes the rows that are whole, where a crash has left fewer than the header counts.
+    npy_reader(const std::filesystem::path& path, detail::whole_rows /*tag*/);
 
     const std::vector<Index>& shape() const { return layout_.shape; }
     number_type type() const { return layout_.type; }

@@ -21,14 +21,18 @@ struct report_options {
     std::filesystem::path compare{};
     std::vector<std::string> parameters{};
     bool curves = false;
+    double wall_time = infinity; ///< In seconds. The report stops after an analysis or a slice.
+    bool resume = false; ///< Keeps the analyses and slices that were finished with these settings.
+    bool stop_on_signal = false;
+    /// Draws report.html and figures/ into the empty folder that it is given; they are then moved.
+    std::function<void(const std::filesystem::path&)> draw{};
     job_monitor monitor{};
 };
 
-/// Computes all that `jeffreys report` draws, into the run's folder. `finish` is called last, while
-/// the folder is still locked.
-void prepare_report(const std::filesystem::path& folder, const report_options& options = {},
-                    const executor_view& runner = serial_executor{},
-                    const std::function<void()>& finish = {});
+/// Computes all that `jeffreys report` draws, into the run's folder. Returns `steps` if it got to
+/// the end, and otherwise why it stopped.
+stop_reason prepare_report(const std::filesystem::path& folder, const report_options& options = {},
+                           const executor_view& runner = serial_executor{});
 
 } // namespace jeffreys
 

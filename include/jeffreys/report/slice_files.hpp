@@ -12,16 +12,12 @@
 #include <vector>
 
 namespace jeffreys {
+namespace detail {
 
-/// Slices the manifold, adds the result to the report of the run in `folder`, and returns it.
-template <decoder Decoder, region Region, sample_source Source, executor Executor = serial_executor,
-          progress_callback Progress = no_progress>
-std::vector<slice> write_slices(const std::filesystem::path& folder, const Decoder& map,
-                                const Region& area, const Source& samples,
-                                const slice_options& options = {}, const Executor& runner = {},
-                                Progress&& progress = {}) {
-    auto slices = slice_manifold(map, area, samples, options, runner, progress);
-    const detail::described_arrays out(folder / "geometry", "slices");
+template <decoder Decoder>
+void write_slice_files(const std::filesystem::path& folder, const Decoder& map,
+                       const std::vector<slice>& slices, const slice_options& options) {
+    const described_arrays out(folder / "geometry", "slices");
     vector widths(std::ssize(slices));
     for (Index k = 0; k < widths.size(); ++k) {
         const slice& section = slices.begin()[k];
@@ -33,12 +29,25 @@ std::vector<slice> write_slices(const std::filesystem::path& folder, const Decod
             matrix positions(outputs.rows(), 2);
             positions << outputs.lazyProduct(section.direction).array() - section.cut,
                 outputs.lazyProduct(next.direction).array() - next.cut;
-            out.put(detail::text("slice_", k), positions);
+            out.put(text("slice_", k), positions);
         }
     }
     out.put_list("slice_widths", widths);
     out.finish({{"thickness", options.thickness},
                 {"cut", options.cut == slice_cut::midpoint ? "midpoint" : "densest section"}});
+}
+
+} // namespace detail
+
+/// Slices the manifold, adds the result to the report of the run in `folder`, and returns it.
+template <decoder Decoder, region Region, sample_source Source, executor Executor = serial_executor,
+          progress_callback Progress = no_progress>
+std::vector<slice> write_slices(const std::filesystem::path& folder, const Decoder& map,
+                                const Region& area, const Source& samples,
+                                const slice_options& options = {}, const Executor& runner = {},
+                                Progress&& progress = {}) {
+    auto slices = slice_manifold(map, area, samples, options, runner, progress);
+    detail::write_slice_files(folder, map, slices, options);
     return slices;
 }
 

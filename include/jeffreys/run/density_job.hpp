@@ -15,6 +15,7 @@ struct density_job {
     region_choice region{};             ///< Unbounded unless it is given.
     bool by_definition = false;         ///< Values from `svd_log_volume`, and not from the kernel.
     bool overwrite = false;
+    bool stop_on_signal = false; ///< SIGINT and SIGTERM throw `interrupted`.
     job_monitor monitor{};
 };
 

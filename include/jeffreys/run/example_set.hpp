@@ -3,6 +3,7 @@
 #include <jeffreys/core/executor_view.hpp>
 #include <jeffreys/model/network.hpp>
 
+#include <filesystem>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -31,7 +32,7 @@ public:
         requires requires(const Data& data) { data.has_labels(); }
     example_set(Data data)
         : name(data.path().string()), size(data.size()), width(data.width()),
-          has_labels(data.has_labels()) {
+          has_labels(data.has_labels()), files(data.files()) {
         const auto shared = std::make_shared<const Data>(std::move(data));
         read = [shared](std::span<const Index> chosen) { return shared->read(chosen); };
         labels = [shared] { return shared->labels(); };
@@ -41,6 +42,7 @@ public:
     Index size;
     Index width;
     bool has_labels = false;
+    std::vector<std::filesystem::path> files; ///< That they are read from.
     std::function<matrix(std::span<const Index>)> read;
     std::function<vector()> labels = []() -> vector { detail::refuse("the data have no labels"); };
 };

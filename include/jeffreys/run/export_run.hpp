@@ -4,6 +4,7 @@
 
 #include <jeffreys/io/emcee_file.hpp>
 #include <jeffreys/run/detail/folder_layout.hpp>
+#include <jeffreys/run/detail/output_lock.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
 #include <jeffreys/run/job_monitor.hpp>
 #include <jeffreys/run/stored_chain.hpp>
@@ -15,12 +16,13 @@ inline stored_chain export_run(const std::filesystem::path& folder,
                                const std::filesystem::path& out, bool overwrite = false,
                                const job_monitor& monitor = {}) {
     stored_chain samples(folder);
-    std::vector<std::filesystem::path> own(detail::stored_names.begin(),
-                                           detail::stored_names.end());
-    own.insert(own.end(), detail::derived_names.begin(), detail::derived_names.end());
-    for (auto& name : own) {
-        name = folder / name;
+    auto names = detail::output_folder(folder).written();
+    names.insert(detail::reserved_names.begin(), detail::reserved_names.end());
+    detail::path_list own;
+    for (const std::string& name : names) {
+        own.push_back(folder / name);
     }
+    const auto lock = detail::output_lock::of_file(out, monitor.notices);
     detail::claim_file(out, overwrite, own);
     if (samples.steps() != samples.state.kept_steps()) {
         detail::say(

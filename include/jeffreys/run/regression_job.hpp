@@ -24,6 +24,8 @@ struct regression_job {
     regression_options options{};
     bool overwrite = false;
     bool overview = true; ///< Also writes the numbers that the report draws.
+    /// Draws report.html and figures/ into the empty folder that it is given; they are then moved.
+    std::function<void(const std::filesystem::path&)> draw{};
     job_monitor monitor{};
 };
 
@@ -36,13 +38,13 @@ struct regression_summary {
     std::vector<double> noise_scales;
     double test_mse = detail::not_a_number;
     double test_log_prob = detail::not_a_number;
+    bool drawn = false;
 };
 
 /// Does what `jeffreys regress` does: fits one table, and writes predictions for another to a
-/// folder. `finish` is called last, while the folder is still locked.
-regression_summary
-regress_to_folder(const regression_job& job, const executor_view& runner = serial_executor{},
-                  const std::function<void(const regression_summary&)>& finish = {});
+/// folder.
+regression_summary regress_to_folder(const regression_job& job,
+                                     const executor_view& runner = serial_executor{});
 
 } // namespace jeffreys
 

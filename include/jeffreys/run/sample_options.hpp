@@ -17,6 +17,8 @@ namespace jeffreys {
 /// A resume needs the same options, but keeps the run's move, walkers, warm-up and acceptance.
 struct sample_options {
     std::filesystem::path folder{}; ///< Without one, nothing is written and the chain is in memory.
+    std::filesystem::path
+        model_path{}; ///< Where the model came from, so that it is never replaced.
     region_choice region{};
     std::optional<example_set>
         data{}; ///< To place on the manifold; their codes replace the model's.
@@ -44,7 +46,7 @@ struct sample_options {
     double checkpoint_every = folder_options{}.checkpoint_interval.count();
     bool resume = false;
     bool overwrite = false;
-    bool stop_on_signal = false; ///< SIGINT and SIGTERM end the sampling, with a checkpoint.
+    bool stop_on_signal = false; ///< SIGINT and SIGTERM end the job, with a checkpoint.
     std::function<bool(const sampler_state&)> observer{}; ///< After each step; true stops the run.
 
     std::vector<std::string> parameter_names{};

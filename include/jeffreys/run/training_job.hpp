@@ -3,7 +3,9 @@
 #include <jeffreys/core/executors.hpp>
 #include <jeffreys/io/model_file.hpp>
 #include <jeffreys/run/example_set.hpp>
+#include <jeffreys/run/folder_options.hpp>
 #include <jeffreys/run/job_monitor.hpp>
+#include <jeffreys/sampling/observers.hpp>
 #include <jeffreys/training/autoencoder.hpp>
 
 namespace jeffreys {
@@ -14,10 +16,18 @@ struct training_job {
     label_choice labels{};
     std::optional<int> expected_label{};
     double validation = 1.0 / 6; ///< The share that is held out, from the end: MNIST's last 10,000.
-    double checkpoint_every = 30; ///< In seconds.
+    double wall_time = infinity; ///< In seconds. Training stops at the end of an epoch.
+    double checkpoint_every = folder_options{}.checkpoint_interval.count();
     bool resume = false;
     bool overwrite = false;
+    bool stop_on_signal = false; ///< SIGINT and SIGTERM end the job, with a checkpoint.
     job_monitor monitor{};
+};
+
+struct training_summary {
+    /// `steps` once the model is written; any other reason leaves a checkpoint to resume.
+    stop_reason stopped_by = stop_reason::steps;
+    std::optional<autoencoder> trained{}; ///< Empty unless this call finished the training.
 };
 
 /// The paper's network of ones.
@@ -35,13 +45,13 @@ inline autoencoder_options with_sgd(autoencoder_options options) {
 }
 
 /// Does what `jeffreys train` does: trains with checkpoints, and writes a model with its codes.
-autoencoder train_to_file(const example_set& data, const training_job& job,
-                          const executor_view& runner = serial_executor{});
+training_summary train_to_file(const example_set& data, const training_job& job,
+                               const executor_view& runner = serial_executor{});
 
 /// The same for one more layer on the codes of `outer`, which was read from `source`.
-autoencoder reduce_to_file(const model& outer, const std::filesystem::path& source,
-                           const training_job& job,
-                           const executor_view& runner = serial_executor{});
+training_summary reduce_to_file(const model& outer, const std::filesystem::path& source,
+                                const training_job& job,
+                                const executor_view& runner = serial_executor{});
 
 } // namespace jeffreys
 

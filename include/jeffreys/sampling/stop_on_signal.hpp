@@ -2,24 +2,28 @@
 
 // Opt-in, and POSIX only: the library installs no signal handler unless this observer is made.
 
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/sampling/observers.hpp>
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <csignal>
 #include <cstddef>
 
 namespace jeffreys {
 
-/// While it lives, SIGINT and SIGTERM end the run after the current step. A second signal of the
-/// same kind ends the process as usual. The earlier handlers come back when it dies.
+/// While it lives, SIGINT and SIGTERM end the run after the current step. Launchers often deliver a
+/// signal twice, so only one that comes over two seconds after the first ends the process as usual.
+/// The earlier handlers come back when it dies.
 class stop_on_signal {
 public:
     stop_on_signal() {
         latest = 0;
+        detail::signal_time = 0;
         struct sigaction action{};
-        action.sa_handler = [](int number) { latest = number; };
-        action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
+        action.sa_handler = receive;
+        action.sa_flags = SA_RESTART;
         sigemptyset(&action.sa_mask);
         for (std::size_t i = 0; i < signals.size(); ++i) {
             sigaction(signals[i], &action, &earlier_[i]);
@@ -42,11 +46,23 @@ public:
     }
 
 private:
+    static void receive(int number) {
+        detail::signal_clock::rep none = 0;
+        detail::signal_time.compare_exchange_strong(
+            none, detail::signal_clock::now().time_since_epoch().count());
+        if (latest.exchange(number) == number &&
+            detail::time_since_signal() > std::chrono::seconds(2)) {
+            std::signal(number, SIG_DFL);
+            std::raise(number);
+        }
+    }
+
     static constexpr std::array signals{SIGINT, SIGTERM};
     static inline std::atomic<int> latest = 0;
     std::array<struct sigaction, signals.size()> earlier_{};
 };
 
-static_assert(observer<stop_on_signal> && std::atomic<int>::is_always_lock_free);
+static_assert(observer<stop_on_signal> && std::atomic<int>::is_always_lock_free &&
+              decltype(detail::signal_time)::is_always_lock_free);
 
 } // namespace jeffreys

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/term_values.hpp>
 
 #include <exception>
@@ -131,6 +132,7 @@ private:
     template <bool WithGradient>
     void one_by_one(const matrix_view& points, term_values& out) {
         for (; !rows_.empty(); rows_ = rows_.subspan(1)) {
+            interruption_point();
             const Index row = rows_[0];
             std::copy_n(points.data() + row * points.outerStride(), point_.size(), point_.data());
             if constexpr (WithGradient) {

@@ -27,6 +27,8 @@ JEFFREYS_INLINE void density_worker::evaluate(const matrix_view& points,
         gathered_ = false;
         try {
             return work(points, out);
+        } catch (const interrupted&) {
+            throw;
         } catch (const std::exception& thrown) {
             caught = {rows_.data(), std::current_exception(), is_machine_fault(thrown)};
         } catch (...) {

@@ -21,7 +21,8 @@
 namespace jeffreys::detail {
 
 /// A float64 npy file that grows along its first axis. The header is rewritten only after the rows
-/// that it counts, so a reader, or a crash, always finds whole rows.
+/// that it counts, so a reader always finds whole rows. A power cut may keep the header alone, so
+/// only the rows up to the last `sync` are sure.
 class appended_npy {
 public:
     /// Keeps the first shape[0] rows of the file; with none to keep, starts it anew.
@@ -57,11 +58,13 @@ public:
 
     /// Refuses a file that lacks some of these rows.
     static void require_rows(const std::filesystem::path& path, const std::vector<Index>& shape) {
-        const npy_reader stored(path);
+        const npy_reader stored(path, whole_rows{});
+        const input_file file(path);
         const auto& found = stored.shape();
+        const std::string header = npy_header(read_npy_layout(file).shape);
         require(found.size() == shape.size() && found[0] >= shape[0] &&
                     std::equal(shape.begin() + 1, shape.end(), found.begin() + 1) &&
-                    input_file(path).start(std::ssize(npy_header(found))) == npy_header(found),
+                    file.start(std::ssize(header)) == header,
                 path.string(), " has the shape ", shape_text(found), ", and the checkpoint needs ",
                 shape_text(shape), " as the run wrote it; restore the file, or start a new run");
     }

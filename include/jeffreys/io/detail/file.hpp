@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
 
@@ -40,7 +41,14 @@ inline std::string in_quotes(std::string_view raw) { return '\'' + escaped(raw) 
 
 /// Closes a file descriptor at the end of its life.
 struct descriptor {
-    explicit descriptor(int opened) : number(opened) {}
+    /// In a process whose standard streams are closed, a new file takes their number, and would
+    /// receive their messages. It is moved out of their way.
+    explicit descriptor(int opened) : number(opened) {
+        if (opened >= 0 && opened <= STDERR_FILENO) {
+            number = ::fcntl(opened, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+            ::close(opened);
+        }
+    }
     descriptor(const descriptor&) = delete;
     descriptor& operator=(const descriptor&) = delete;
     ~descriptor() {
@@ -64,7 +72,7 @@ public:
         }
         file_ = std::make_shared<const descriptor>(opened);
         struct stat status{};
-        require(::fstat(opened, &status) == 0 && S_ISREG(status.st_mode),
+        require(::fstat(number(), &status) == 0 && S_ISREG(status.st_mode),
                 "it is a folder, pipe or device; give a file");
     }
 
@@ -78,6 +86,7 @@ public:
     }
 
     std::string read(Index offset, Index count) const {
+        interruption_point();
         std::string bytes(static_cast<std::size_t>(count), '\0');
         for (Index done = 0; done < count;) {
             const auto got = ::pread(number(), bytes.data() + done,
@@ -118,12 +127,17 @@ inline std::string read_file(const std::filesystem::path& path, Index limit) {
     return file.read(0, size);
 }
 
-/// Writes PATH.partial, which `commit` renames to PATH. A reader, or a crash, finds either the old
-/// file or the whole new one.
+/// The hidden name beside `path` under which the library keeps something of its own.
+inline std::filesystem::path hidden_beside(const std::filesystem::path& path, const char* purpose) {
+    return path.parent_path() / text('.', path.filename().string(), ".jeffreys-", purpose);
+}
+
+/// Writes a hidden file, which `commit` renames to `path`. A reader, or a crash, finds either the
+/// old file or the whole new one.
 class replacement_file {
 public:
     explicit replacement_file(std::filesystem::path path)
-        : path_(std::move(path)), partial_(path_.string() + ".partial"), file_(create()) {}
+        : path_(std::move(path)), partial_(hidden_beside(path_, "partial")), file_(create()) {}
     replacement_file(const replacement_file&) = delete;
     replacement_file& operator=(const replacement_file&) = delete;
     ~replacement_file() {

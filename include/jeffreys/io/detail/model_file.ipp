@@ -149,7 +149,8 @@ JEFFREYS_INLINE model load_model(const std::filesystem::path& path, const model_
     }
 }
 
-JEFFREYS_INLINE void save_model(const std::filesystem::path& path, const model& saved) {
+JEFFREYS_INLINE tensor_file detail::model_tensors(const std::filesystem::path& path,
+                                                  const model& saved) {
     const Index dimension = saved.decoder.input_size();
     tensor_file file;
     file.metadata["jeffreys.format_version"] = detail::model_format_version;
@@ -180,7 +181,11 @@ JEFFREYS_INLINE void save_model(const std::filesystem::path& path, const model& 
     if (saved.label) {
         file.metadata["jeffreys.label"] = std::to_string(*saved.label);
     }
-    write_safetensors(path, file);
+    return file;
+}
+
+JEFFREYS_INLINE void save_model(const std::filesystem::path& path, const model& saved) {
+    write_safetensors(path, detail::model_tensors(path, saved));
 }
 
 } // namespace jeffreys

@@ -15,6 +15,15 @@ JEFFREYS_INLINE npy_reader::npy_reader(const std::filesystem::path& path)
                   file_.size(), "; copy or write it again");
 }
 
+JEFFREYS_INLINE npy_reader::npy_reader(const std::filesystem::path& path,
+                                       detail::whole_rows /*tag*/)
+    : file_(path), layout_(detail::read_npy_layout(file_)) {
+    if (const Index bytes = detail::product(shape()) * detail::bytes_per(type());
+        bytes > 0 && !shape().empty() && !layout_.fortran_order) {
+        layout_.shape[0] = std::min(rows(), (file_.size() - layout_.offset) / (bytes / rows()));
+    }
+}
+
 JEFFREYS_INLINE matrix npy_reader::read(Index first, Index count) const {
     file_.require(first >= 0 && count >= 0 && count <= rows() - first, count, " rows from row ",
                   first, " on were asked for, but it has ", rows());

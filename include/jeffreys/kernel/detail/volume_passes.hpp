@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/detail/point_sizes.hpp>
 #include <jeffreys/kernel/detail/careful_volume.hpp>
 #include <jeffreys/kernel/detail/flush_denormals.hpp>
@@ -31,6 +32,7 @@ public:
         constexpr Index group = quick_volume<Stored>::group_size;
         Index careful_count = 0;
         for (Index i = 0; i < points.rows(); ++i) {
+            interruption_point();
             if (i % group == 0) {
                 quick_.load(*net_, rows.from(i), std::min(group, points.rows() - i));
             }

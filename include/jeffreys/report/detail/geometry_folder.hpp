@@ -12,6 +12,7 @@
 #include <jeffreys/io/detail/region_json.hpp>
 #include <jeffreys/io/npy.hpp>
 #include <jeffreys/model/decode.hpp>
+#include <jeffreys/run/detail/outputs.hpp>
 #include <jeffreys/statistics/detail/sample_blocks.hpp>
 
 #include <algorithm>
@@ -27,19 +28,16 @@ namespace jeffreys::detail {
 /// so it never describes the arrays of another time.
 class described_arrays {
 public:
-    described_arrays(std::filesystem::path folder, const std::string& name)
-        : folder_(std::move(folder)), description_(folder_ / (name + ".json")) {
-        std::error_code failure;
-        std::filesystem::create_directories(folder_, failure);
-        if (!failure) {
-            std::filesystem::remove(description_, failure);
-        }
-        require(!failure, "cannot write in ", folder_.string(), ": ", failure.message());
+    described_arrays(const std::filesystem::path& part, const std::string& name)
+        : folder_(part.parent_path()), prefix_(part.filename().string() + '/'),
+          description_(prefix_ + name + ".json") {
+        folder_.require_free(description_);
+        folder_.remove(description_);
     }
 
     void put(const std::string& name, const matrix_view& values,
-             std::vector<Index> shape = {}) const {
-        write_npy(folder_ / (name + ".npy"), values, std::move(shape));
+             const std::vector<Index>& shape = {}) const {
+        folder_.write_array(prefix_ + name + ".npy", values, shape);
     }
 
     void put_list(const std::string& name, const vector& values) const {
@@ -48,12 +46,14 @@ public:
 
     void finish(json description) const {
         description["format_version"] = 1;
-        write_json(description_, description);
+        folder_.write(description_,
+                      [&](const std::filesystem::path& path) { write_json(path, description); });
     }
 
 private:
-    std::filesystem::path folder_;
-    std::filesystem::path description_;
+    output_folder folder_;
+    std::string prefix_;
+    std::string description_;
 };
 
 /// The first `count` columns, with zeros for those that are lacking.

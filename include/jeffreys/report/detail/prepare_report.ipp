@@ -3,12 +3,18 @@
 #include <jeffreys/io/model_file.hpp>
 #include <jeffreys/io/widths_file.hpp>
 #include <jeffreys/report/detail/chain_overview.hpp>
+#include <jeffreys/report/detail/report_checkpoint.hpp>
 #include <jeffreys/report/geodesic_files.hpp>
 #include <jeffreys/report/geometry_files.hpp>
 #include <jeffreys/report/prepare_report.hpp>
 #include <jeffreys/report/slice_files.hpp>
+#include <jeffreys/run/detail/folder_layout.hpp>
+#include <jeffreys/run/detail/job_control.hpp>
+#include <jeffreys/run/detail/output_lock.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
 #include <jeffreys/run/run_summary.hpp>
+
+#include <iomanip>
 
 namespace jeffreys {
 namespace detail {
@@ -29,6 +35,10 @@ inline reported_run read_reported_run(const std::filesystem::path& folder, Index
         reported_run run{summary.at("parameter_names"), summary.at("region")};
         require(std::ssize(run.names) == dimension, path, " names ", run.names.size(),
                 " parameters, and the chain has ", dimension, "; write it anew with --resume");
+        require(summary.at("steps") < summary.at("thin") ||
+                    !summary.at("autocorrelation_times").is_null(),
+                folder.string(),
+                " was stopped before its chain was measured; finish it with --resume");
         return run;
     } catch (const json::exception& failure) {
         refuse(path, " is damaged (", escaped(failure.what()), "); write it anew with --resume");
@@ -62,17 +72,17 @@ inline matrix compared_outputs(const std::filesystem::path& folder, Index size) 
     return other.decoder.outputs(thin_samples(chain, 1000));
 }
 
-inline void measure_decoder(const std::filesystem::path& folder, const report_options& options,
-                            const reported_run& run, const stored_chain& chain,
-                            const executor_view& runner) {
-    geometry_options shown{.images = options.curves ? std::optional(false) : std::nullopt};
+/// The run's decoder. A stored model's codes and encoder go into `shown`.
+inline any_decoder reported_decoder(const std::filesystem::path& folder,
+                                    const report_options& options, const stored_chain& chain,
+                                    geometry_options& shown) {
     const auto stored_decoder = [&] {
         const model stored = load_model(folder / "model.safetensors");
         shown.codes = stored.codes;
         shown.encoder = stored.encoder;
         return stored.decoder;
     };
-    const any_decoder map = options.decoder ? *options.decoder : stored_decoder();
+    any_decoder map = options.decoder ? *options.decoder : stored_decoder();
     if (options.decoder) {
         require(map.input_size() == chain.dimension(), "the decoder takes ", map.input_size(),
                 " inputs, but ", folder.string(), " has samples of ", chain.dimension());
@@ -85,48 +95,97 @@ inline void measure_decoder(const std::filesystem::path& folder, const report_op
                 " was sampled with another decoder: at its first walker the log volume was ",
                 sampled, " and is now ", volume[0], "; give the run's own");
     }
+    return map;
+}
+
+/// What --compare's picture depends on.
+inline std::string compared_settings(const std::filesystem::path& folder) {
+    return folder.empty() ? "" : stamp_of(folder / checkpoint_name);
+}
+
+inline void measure_decoder(const output_folder& out, const report_options& options,
+                            const reported_run& run, const stored_chain& chain,
+                            const job_control& control, const executor_view& runner) {
+    const std::filesystem::path& folder = out.path();
+    geometry_options shown{.images = options.curves ? std::optional(false) : std::nullopt};
+    const any_decoder map = reported_decoder(folder, options, chain, shown);
     const any_region area = region_from_json(run.region);
     const manifold_widths widths = read_widths(folder);
-    if (exists(folder / "data.npy")) {
+    if (const auto written = out.written();
+        written.contains("data.npy") && written.contains("data_codes.npy")) {
         shown.data = read_npy(folder / "data.npy").values;
         shown.data_codes = read_npy(folder / "data_codes.npy").values;
     }
     if (!options.compare.empty()) {
         shown.other_outputs = compared_outputs(options.compare, map.output_size());
     }
-    write_geometry(folder, map, area, chain, widths, shown, runner,
-                   stage_of(options.monitor, "geometry"));
+    report_checkpoint saved(out, options.resume);
+    bool advanced = false; // a job stops only once it has, however short its wall time
+    const auto analyse = [&](const char* name, const std::string& settings, const auto& analysis) {
+        if (saved.has_finished(name, settings)) {
+            say(options.monitor.notices, "Keeping the ", name, " of the earlier report.");
+            return;
+        }
+        if (std::exchange(advanced, true)) {
+            control.stop_if_due();
+        }
+        analysis(stage_of(options.monitor, name));
+        saved.finish(name, settings);
+    };
+    analyse("geometry",
+            text("curves ", options.curves, ", beside ", compared_settings(options.compare)),
+            [&](const progress_function& progress) {
+                write_geometry(folder, map, area, chain, widths, shown, runner, progress);
+            });
 
     // An analysis that this manifold does not allow is no reason to lose the rest of the report.
-    const auto attempt = [&](bool wanted, const char* name, const auto& analysis) {
+    const auto attempt = [&](bool wanted, const char* name, const std::string& settings,
+                             const auto& analysis) {
         try {
             if (wanted || options.all) {
-                analysis(stage_of(options.monitor, name));
+                analyse(name, settings, analysis);
             }
         } catch (const input_error& refusal) {
             say(options.monitor.notices, "warning: no ", name, ": ", refusal.what());
         }
     };
-    attempt(options.slices, "slices", [&](const progress_function& progress) {
-        write_slices(folder, map, area, chain, options.slicing, runner, progress);
+    const auto& [count, thickness, cut, steps, points, seed] = options.slicing;
+    const std::string slicing = text(std::setprecision(17), count, ' ', thickness, ' ',
+                                     static_cast<int>(cut), ' ', steps, ' ', points, ' ', seed);
+    attempt(options.slices, "slices", slicing, [&](const progress_function& progress) {
+        slicing_state state = saved.slicing(slicing);
+        continue_slicing(state, map, area, chain, options.slicing, runner, [&](Index total) {
+            progress(std::ssize(state.slices), total);
+            saved.keep(state, slicing);
+            control.stop_if_due();
+        });
+        write_slice_files(folder, map, state.slices, options.slicing);
     });
-    attempt(options.geodesics, "geodesics", [&](const progress_function& progress) {
-        write_geodesics(folder, map, area, chain, widths,
-                        {.rays = options.rays, .parameter_names = run.names}, runner, progress);
-    });
+    attempt(options.geodesics, "geodesics", text(options.rays, " rays"),
+            [&](const progress_function& progress) {
+                write_geodesics(folder, map, area, chain, widths,
+                                {.rays = options.rays, .parameter_names = run.names}, runner,
+                                progress);
+            });
 }
 
 } // namespace detail
 
-JEFFREYS_INLINE void prepare_report(const std::filesystem::path& folder,
-                                    const report_options& options, const executor_view& runner,
-                                    const std::function<void()>& finish) {
+JEFFREYS_INLINE stop_reason prepare_report(const std::filesystem::path& folder,
+                                           const report_options& options,
+                                           const executor_view& runner) {
     detail::require(options.slicing.thickness > 0 && options.slicing.thickness <= 1,
                     "--thickness is ", options.slicing.thickness,
                     "; give a share above 0 and at most 1");
     detail::require(options.rays % 2 == 0, "--rays is ", options.rays, "; give an even number");
+    const detail::job_control control(options.stop_on_signal, options.wall_time);
+    const auto lock =
+        detail::output_lock::of_folder(detail::checked_run(folder), options.monitor.notices);
     const stored_chain samples(folder);
-    const detail::folder_lock lock(folder);
+    const detail::output_folder out(folder);
+    if (options.draw) {
+        out.require_free("report.html");
+    }
     const detail::reported_run run = detail::read_reported_run(folder, samples.dimension());
     const auto parameters = detail::drawn_parameters(options.parameters, run.names);
     const bool has_decoder = options.decoder || exists(folder / "model.safetensors");
@@ -135,17 +194,21 @@ JEFFREYS_INLINE void prepare_report(const std::filesystem::path& folder,
         folder.string(),
         " holds no network, which these flags need; for a decoder in C++, call prepare_report, or "
         "write_slices, write_geodesics or write_geometry, in the program that sampled it");
-    detail::write_overview(folder, samples, parameters);
-    if (has_decoder && exists(folder / "widths.safetensors")) {
-        detail::measure_decoder(folder, options, run, samples, runner);
-    } else if (exists(folder / "widths.safetensors") && !exists(folder / "geometry")) {
-        detail::say(options.monitor.notices, "warning: no geometry: ", folder.string(),
-                    " holds no network; call prepare_report with the decoder, in the program that "
-                    "sampled it");
-    }
-    if (finish) {
-        finish();
-    }
+    return detail::job_control::until_stopped([&] {
+        detail::write_overview(folder, samples, parameters);
+        if (has_decoder && exists(folder / "widths.safetensors")) {
+            detail::measure_decoder(out, options, run, samples, control, runner);
+        } else if (exists(folder / "widths.safetensors") &&
+                   !exists(folder / "geometry/geometry.json")) {
+            detail::say(
+                options.monitor.notices, "warning: no geometry: ", folder.string(),
+                " holds no network; call prepare_report with the decoder, in the program that "
+                "sampled it");
+        }
+        if (options.draw) {
+            out.write_report(options.draw);
+        }
+    });
 }
 
 } // namespace jeffreys

@@ -3,7 +3,9 @@
 #include <jeffreys/io/widths_file.hpp>
 #include <jeffreys/run/detail/carry_out.hpp>
 #include <jeffreys/run/detail/folder_writer.hpp>
+#include <jeffreys/run/detail/job_control.hpp>
 #include <jeffreys/run/detail/measure.hpp>
+#include <jeffreys/run/detail/output_lock.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
 #include <jeffreys/run/detail/resume.hpp>
 #include <jeffreys/run/job_monitor.hpp>
@@ -63,18 +65,51 @@ inline sample_summary first_summary(const run_job& job, const sampler_state& sta
     return summary;
 }
 
-/// Takes the steps that are left, and hands each to `store` before the observers see it.
+/// Takes the steps that are left, and hands each to `store` before the observers see it. A step
+/// that is interrupted is undone.
 template <observer Store>
 stop_reason take_steps(const run_job& job, growing_chain& so_far, Store& store) {
-    return job.sampler.take_steps(so_far.state, [&](const sampler_state& state) {
-        store(state);
-        so_far.count_steps();
-        return job.watch(so_far);
-    });
+    sampler_state whole = so_far.state;
+    stopwatch copied;
+    try {
+        return job.sampler.take_steps(so_far.state, [&](const sampler_state& state) {
+            store(state);
+            so_far.count_steps();
+            if (copied.lap(0.01)) {
+                whole = state;
+            }
+            try {
+                return job.watch(so_far);
+            } catch (const interrupted&) {
+                return stop_reason::signal;
+            }
+        });
+    } catch (const interrupted&) {
+        so_far.state = whole;
+        return stop_reason::signal;
+    }
+}
+
+/// Measures a run and lets `save` write what it found, unless a signal cuts that short.
+inline manifold_run measure_in_time(const run_job& job, sample_summary summary,
+                                    const any_chain& samples,
+                                    const std::function<void(const manifold_run&)>& save) {
+    count_run(summary, job, samples.state);
+    try {
+        const interruption_scope scope(job.heeds_signals);
+        manifold_run run = measure(job, summary, samples);
+        save(run);
+        return run;
+    } catch (const interrupted&) {
+        summary.stopped_by = stop_reason::signal;
+        summary.verdict.reasons = {
+            "not measured: a signal came before the chain was judged; resume the run"};
+        return {std::move(summary), samples, {}};
+    }
 }
 
 inline manifold_run run_in_memory(const run_job& job) {
-    const auto started = std::chrono::steady_clock::now();
+    const stopwatch started;
     const auto kept = std::make_shared<chain>();
     growing_chain so_far(kept, job.sampler.begin(job.start, job.plan));
     so_far.judge = [&](double target) { return judge_for_target(job, so_far, target); };
@@ -88,32 +123,44 @@ inline manifold_run run_in_memory(const run_job& job) {
         failure.chain_so_far = kept;
         throw;
     }
-    summary.seconds =
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
-    return measure(job, std::move(summary), {kept, so_far.state});
+    summary.seconds = started.seconds();
+    return measure_in_time(job, std::move(summary), {kept, so_far.state},
+                           [](const manifold_run& /*run*/) {});
+}
+
+/// Replaces the folder's earlier run, if it may, by the first checkpoint of this one.
+inline void begin_run(const run_job& job, const output_folder& out, const checkpoint& first) {
+    std::vector<std::string> growing;
+    for (const auto& file : chain_shapes(first.state)) {
+        growing.push_back(file.first);
+    }
+    std::vector<std::string> names(reserved_names.begin(), reserved_names.end());
+    names.insert(names.end(), growing.begin(), growing.end());
+    names.insert(names.end(), job.other_outputs.begin(), job.other_outputs.end());
+    out.claim("run", names, job.options.overwrite,
+              exists(out.path() / checkpoint_name) ? "resume it (--resume), "
+                                                   : "it has no checkpoint to resume from, so ");
+    out.begin("run", growing);
+    save_checkpoint(out.path() / checkpoint_name, first);
 }
 
 /// Opens the folder's run, or begins one there, and samples to its end.
-inline sample_summary sample_in_folder(const run_job& job, const std::filesystem::path& folder) {
-    const bool has_checkpoint = exists(folder / checkpoint_name);
-    const bool resuming = job.options.resume && has_checkpoint;
+inline sample_summary sample_in_folder(const run_job& job, const output_folder& out) {
+    const std::filesystem::path& folder = out.path();
+    const bool resuming = job.options.resume && exists(folder / checkpoint_name);
     const checkpoint first =
         resuming ? restore(job, folder)
                  : checkpoint{job.sampler.begin(job.start, job.plan), settings_of(job)};
     const Index last_step = job.plan.warmup + job.plan.steps;
     sample_summary summary = first_summary(job, first.state);
     if (resuming) {
+        for (const char* name : reserved_names) {
+            out.require_free(name);
+        }
         say(job.options.notices, "Resuming ", folder.string(), " at step ", first.state.step,
             " of ", last_step, ".");
     } else {
-        for (const file_names names : {file_names(derived_names), file_names(stored_names)}) {
-            claim_folder(folder, "run", names, holds_run(folder), job.options.overwrite,
-                         has_checkpoint ? "resume it (--resume), "
-                                        : "it has no checkpoint to resume from, so ");
-        }
-        remove_outputs(folder, derived_names);
-        remove_outputs(folder, stored_names);
-        save_checkpoint(folder / checkpoint_name, first);
+        begin_run(job, out, first);
         say(job.options.resume ? job.options.notices : nullptr, "Nothing to resume in ",
             folder.string(), ": starting afresh.");
     }
@@ -122,7 +169,7 @@ inline sample_summary sample_in_folder(const run_job& job, const std::filesystem
 
     const bool finished = first.state.step >= last_step;
     if (!finished) {
-        remove(folder / "summary.json");
+        out.remove(summary_name);
     }
     const auto writer =
         std::make_shared<folder_writer>(folder, first, job.options.checkpoint_interval);
@@ -131,7 +178,8 @@ inline sample_summary sample_in_folder(const run_job& job, const std::filesystem
     if (job.is_met(so_far)) {
         summary.stopped_by = stop_reason::target_ess;
     } else {
-        remove_outputs(folder, finished ? file_names() : derived_names);
+        out.remove_if(
+            [&](const std::string& name) { return !finished && !outlasts_a_resume(name); });
         try {
             summary.stopped_by = take_steps(job, so_far, *writer);
         } catch (const density_error&) {
@@ -151,19 +199,26 @@ JEFFREYS_INLINE manifold_run carry_out(const run_job& job) {
         return run_in_memory(job);
     }
     const std::filesystem::path& folder = *job.folder;
-    const folder_lock lock(folder);
-    sample_summary summary = sample_in_folder(job, folder);
+    const auto lock = output_lock::of_folder(folder, job.options.notices);
+    sample_summary summary = sample_in_folder(job, output_folder(folder, job.inputs));
+    const interruption_scope unbroken(false);
     const auto stored = std::make_shared<const stored_chain>(folder);
-    manifold_run run = measure(job, std::move(summary), {stored, stored->state});
-    if (run.widths) {
-        write_widths(folder, *run.widths);
+    bool measured = false;
+    manifold_run run = measure_in_time(
+        job, std::move(summary), {stored, stored->state}, [&](const manifold_run& found) {
+            if (found.widths) {
+                write_widths(folder, *found.widths);
+            }
+            if (found.chain.steps() > 0) {
+                write_autocorrelation(folder / "autocorrelation.npy", found.chain,
+                                      found.summary.autocorrelation_times.maxCoeff());
+            }
+            job.before_summary(found);
+            measured = true;
+        });
+    if (measured || !exists(folder / summary_name)) { // one that is still there is of this chain
+        write_json(folder / summary_name, with_json(run.summary).contents);
     }
-    if (run.chain.steps() > 0) {
-        write_autocorrelation(folder / "autocorrelation.npy", run.chain,
-                              run.summary.autocorrelation_times.maxCoeff());
-    }
-    job.before_summary(run);
-    write_json(folder / "summary.json", with_json(run.summary).contents);
     return run;
 }
 

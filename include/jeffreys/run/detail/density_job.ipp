@@ -2,6 +2,8 @@
 
 #include <jeffreys/density/svd_log_volume.hpp>
 #include <jeffreys/run/density_job.hpp>
+#include <jeffreys/run/detail/job_control.hpp>
+#include <jeffreys/run/detail/output_lock.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
 #include <jeffreys/run/detail/starting_points.hpp>
 
@@ -41,6 +43,7 @@ inline term_values evaluate_density(const network<float>& map, const any_region&
         vector slope(points.cols());
         for (Index i = first; i < first + count; ++i) {
             const double weight = area.value_and_gradient(points.row(i), slope);
+            interruption_point();
             double& value = found.values[i];
             value = weight == -infinity
                         ? weight
@@ -73,6 +76,8 @@ JEFFREYS_INLINE density_summary density_to_file(const model& given, const densit
                                                  "store some in it as the tensor 'codes'")
                                 .value_or(unbounded(dimension));
     const auto [shape, points] = detail::read_points(job.points, dimension);
+    const detail::job_control control(job.stop_on_signal);
+    const auto lock = detail::output_lock::of_file(job.out, job.monitor.notices);
     detail::claim_file(job.out, job.overwrite, {job.model_path, job.points});
     if (!job.gradient.empty()) {
         detail::claim_file(job.gradient, job.overwrite, {job.model_path, job.points, job.out});

@@ -71,11 +71,8 @@ inline sample_summary::evidence evidence_by(estimate (*estimator)(const tempered
     }
 }
 
-/// Completes a summary from its chain.
-inline manifold_run measure(const run_job& job, sample_summary found, any_chain samples) {
-    const sampler_state& state = samples.state;
-    const auto widths = widths_of(job, samples, job.measuring);
-    found.verdict = judge_run(job, samples, widths);
+/// Fills in what the state alone tells.
+inline void count_run(sample_summary& found, const run_job& job, const sampler_state& state) {
     found.seed = job.sampler.options().seed;
     found.walkers = state.walkers_per_rung();
     found.plan = {state.plan.warmup, state.sampling_steps(), state.plan.thin};
@@ -86,6 +83,13 @@ inline manifold_run measure(const run_job& job, sample_summary found, any_chain 
     found.betas = state.betas;
     found.acceptance = state.acceptance().row(0);
     found.swap_rates = state.swap_rates();
+}
+
+/// Completes a summary from its chain.
+inline manifold_run measure(const run_job& job, sample_summary found, any_chain samples) {
+    const sampler_state& state = samples.state;
+    const auto widths = widths_of(job, samples, job.measuring);
+    found.verdict = judge_run(job, samples, widths);
     if (samples.steps() > 0) {
         found.autocorrelation_times = autocorrelation_times(samples);
     }

@@ -1,101 +1,85 @@
 #pragma once
 
-// The rules on what a job may replace. Each is checked before any work is done.
+// The rule on what a job may replace or remove: never one of its inputs, and in a folder only what
+// a job has written there and nobody has changed since.
 
-#include <jeffreys/io/detail/file.hpp>
-
-#include <sys/file.h>
+#include <jeffreys/core/types.hpp>
 
 #include <filesystem>
-#include <span>
+#include <functional>
+#include <map>
+#include <set>
+#include <string>
 #include <vector>
 
 namespace jeffreys::detail {
 
-using file_names = std::span<const char* const>;
+using path_list = std::vector<std::filesystem::path>;
+using file_writer = std::function<void(const std::filesystem::path&)>;
 
-inline void require_distinct(const std::filesystem::path& output,
-                             const std::filesystem::path& other) {
-    const auto resolved = [](const auto& path) { return weakly_canonical(absolute(path)); };
-    require(other.empty() || resolved(output) != resolved(other), output.string(),
-            " is given for two purposes; choose another name for the result");
-}
+/// Refuses an output that is one of `others` under any name.
+void require_distinct(const std::filesystem::path& output, const path_list& others);
 
-/// Refuses a file that cannot be written, that exists unasked, or that is one of `others`.
-inline void claim_file(const std::filesystem::path& path, bool overwrite,
-                       const std::vector<std::filesystem::path>& others) {
-    require(path.has_filename(), "'", path.string(),
-            "' is not the name of a file to write; give one");
-    for (const auto& other : others) {
-        require_distinct(path, other);
-    }
-    const replacement_file trial(path);
-    require(overwrite || !exists(path), path.string(),
-            " exists; choose another name, or add --overwrite to replace it");
-}
+/// For an output that the user names: refuses one that cannot be written, that exists unasked, or
+/// that is one of `others`.
+void claim_file(const std::filesystem::path& path, bool overwrite, const path_list& others);
 
-/// Refuses a folder unless these names are free, or are those of an earlier job of this kind that
-/// is to be overwritten. `advice` starts the message for one that is not.
-inline void claim_folder(const std::filesystem::path& folder, const char* kind, file_names names,
-                         bool holds_earlier, bool overwrite, const char* advice = "") {
-    require(overwrite || !holds_earlier, folder.string(), " already holds a ", kind, "; ", advice,
-            "replace it (--overwrite) or choose another folder");
-    for (const char* name : names) {
-        require(holds_earlier || !exists(folder / name), folder.string(), " holds ", name,
-                ", which a ", kind, " would replace; choose another folder");
-    }
-}
+/// A file's size and a checksum, which a copy keeps. Empty unless it is a regular file.
+std::string stamp_of(const std::filesystem::path& path);
 
-/// A report's figure has its numbers beside it. Any other file is the user's, and stays.
-inline void remove_figures(const std::filesystem::path& figures) {
-    std::error_code absent;
-    const std::vector<std::filesystem::directory_entry> entries(
-        std::filesystem::directory_iterator(figures, absent), {});
-    for (const auto& entry : entries) {
-        if (auto path = entry.path(); path.extension() == ".npz") {
-            for (const char* ending : {".png", ".pdf", ".npz"}) {
-                std::filesystem::remove(path.replace_extension(ending));
-            }
-        }
-    }
-    std::filesystem::remove(figures, absent); // if it is empty
-}
-
-inline void remove_outputs(const std::filesystem::path& folder, file_names names) {
-    for (const std::string_view name : names) {
-        if (name == "figures") {
-            remove_figures(folder / name);
-        } else if (std::filesystem::path(name).has_extension()) {
-            std::filesystem::remove(folder / name);
-        } else {
-            std::filesystem::remove_all(folder / name);
-        }
-    }
-}
-
-/// Makes the folder, and keeps other writers out. The system frees the lock when a process dies.
-class folder_lock {
+/// A folder that jobs share with the user, and its record of what they wrote. Names are relative
+/// to the folder. The record is on disk alone, so several of these may stand for one folder.
+class output_folder {
 public:
-    explicit folder_lock(const std::filesystem::path& folder) : file_(open_in(folder)) {
-        if (file_.number < 0 || ::flock(file_.number, LOCK_EX | LOCK_NB) != 0) {
-            const bool taken = errno == EWOULDBLOCK;
-            const auto reason = system_reason();
-            require(!taken, folder.string(),
-                    " is locked: another process is writing to it; wait, or choose another folder");
-            refuse("cannot lock ", folder.string(), ": ", reason, "; choose another folder");
-        }
+    explicit output_folder(std::filesystem::path folder, path_list inputs = {})
+        : folder_(std::move(folder)), inputs_(std::move(inputs)) {}
+
+    const std::filesystem::path& path() const { return folder_; }
+
+    /// The files that are as a job left them.
+    std::set<std::string> written() const;
+
+    /// Refuses a name that the user's file has, or an input.
+    void require_free(const std::string& name) const;
+
+    /// Refuses a new job of this kind, which writes `names`, unless they are free and any earlier
+    /// job is of its kind and is to be overwritten. `advice` starts the mend for one that is not.
+    void claim(const std::string& kind, const std::vector<std::string>& names, bool overwrite,
+               const char* advice = "") const;
+
+    /// Removes an earlier job, after `claim`. The new one changes the `growing` files in place.
+    void begin(const std::string& kind, const std::vector<std::string>& growing = {}) const;
+
+    /// `save` writes a file to the path that it is given, which is then recorded and renamed.
+    void write(const std::string& name, const file_writer& save) const;
+    void write_array(const std::string& name, const matrix_view& values,
+                     const std::vector<Index>& shape = {}) const;
+
+    /// Lets `draw` fill an empty folder, whose files then replace the report and its figures.
+    void write_report(const file_writer& draw) const;
+
+    void remove_if(const std::function<bool(const std::string&)>& unwanted) const;
+    void remove(const std::string& name) const {
+        remove_if([&](const std::string& other) { return other == name; });
     }
 
 private:
-    static int open_in(const std::filesystem::path& folder) {
-        std::error_code failure;
-        std::filesystem::create_directories(folder, failure);
-        require(!failure, "cannot make the folder ", folder.string(), ": ", failure.message(),
-                "; choose another");
-        return ::open((folder / ".lock").c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666);
-    }
+    struct record {
+        std::string kind;
+        std::multimap<std::string, std::string> stamps; // by name
+    };
 
-    descriptor file_;
+    record load() const;
+    void store(const record& contents) const;
+    bool holds(const record& contents, const std::string& name) const;
+    std::set<std::string> written(const record& contents) const;
+
+    std::filesystem::path folder_;
+    path_list inputs_;
 };
 
 } // namespace jeffreys::detail
+
+#ifndef JEFFREYS_COMPILED
+#include <jeffreys/run/detail/outputs.ipp>
+#endif

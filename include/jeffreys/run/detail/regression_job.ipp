@@ -4,6 +4,7 @@
 #include <jeffreys/io/detail/text_lists.hpp>
 #include <jeffreys/io/npy.hpp>
 #include <jeffreys/run/detail/folder_layout.hpp>
+#include <jeffreys/run/detail/output_lock.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
 #include <jeffreys/run/detail/regression_data.hpp>
 #include <jeffreys/run/regression_job.hpp>
@@ -14,11 +15,17 @@
 namespace jeffreys {
 namespace detail {
 
-/// The summary is first, so that it never outlives what it describes.
-inline constexpr std::array regression_names{
-    "summary.json",          "report.html",        "mean.npy",           "sd.npy",
-    "predictive_sd.npy",     "trace.npy",          "overview",           "figures/fit.png",
-    "figures/relevance.png", "figures/errors.png", "figures/traces.png", "figures"};
+/// The files that a regression may write.
+inline std::vector<std::string> regression_names(const regression_job& job) {
+    std::vector<std::string> names{summary_name, "mean.npy", "sd.npy", "predictive_sd.npy",
+                                   "trace.npy"};
+    if (job.overview) {
+        names.insert(names.end(),
+                     {"overview/grid.npy", "overview/curves.npy", "overview/inputs.npy",
+                      "overview/targets.npy", "overview/test_targets.npy", "report.html"});
+    }
+    return names;
+}
 
 inline std::vector<double> quantiles_at(const matrix& samples, double share) {
     const matrix found = column_quantiles(samples, {share});
@@ -52,7 +59,7 @@ inline finite_model finite_model_of(const regression_job& job) {
 /// medians, and some of the data. Returns those inputs.
 template <regression_model Model>
 std::vector<Index>
-write_regression_overview(const std::filesystem::path& folder, const regression<Model>& fit,
+write_regression_overview(const output_folder& folder, const regression<Model>& fit,
                           const regression_data& data, const executor_view& runner) {
     constexpr Index points = 100;
     constexpr Index functions = 10;
@@ -80,15 +87,14 @@ write_regression_overview(const std::filesystem::path& folder, const regression<
         stack.middleRows(i * grid.rows(), grid.rows()) = curves[i];
     }
 
-    const auto overview = folder / "overview";
-    std::filesystem::create_directory(overview);
-    write_npy(overview / "grid.npy", grid, {count, points, grid.cols()});
-    write_npy(overview / "curves.npy", stack, {std::ssize(curves), count, points, stack.cols()});
+    folder.write_array("overview/grid.npy", grid, {count, points, grid.cols()});
+    folder.write_array("overview/curves.npy", stack,
+                       {std::ssize(curves), count, points, stack.cols()});
     if (count == 1) { // otherwise no example lies on a sweep
-        write_npy(overview / "inputs.npy", data.inputs);
-        write_npy(overview / "targets.npy", data.targets);
+        folder.write_array("overview/inputs.npy", data.inputs);
+        folder.write_array("overview/targets.npy", data.targets);
     }
-    write_npy(overview / "test_targets.npy", data.test_targets);
+    folder.write_array("overview/test_targets.npy", data.test_targets);
     return swept;
 }
 
@@ -129,9 +135,9 @@ inline json regression_json(const regression_job& job, const regression_summary&
 }
 
 template <regression_model Model>
-regression_summary fit_to_folder(const regression_job& job, const regression_data& data,
-                                 const Model& model, const executor_view& runner) {
-    const std::filesystem::path& folder = job.folder;
+regression_summary fit_to_folder(const regression_job& job, const output_folder& folder,
+                                 const regression_data& data, const Model& model,
+                                 const executor_view& runner) {
     regression_options options = job.options;
     options.watched = data.test_inputs;
     const auto started = std::chrono::steady_clock::now();
@@ -148,13 +154,13 @@ regression_summary fit_to_folder(const regression_job& job, const regression_dat
     const predictions predicted = fit.predict(data.test_inputs, data.test_targets, runner,
                                               stage_of(job.monitor, "predicting"));
 
-    remove_outputs(folder, regression_names);
-    write_npy(folder / "predictive_sd.npy", predicted.predictive_sd); // first: it marks the folder
-    write_npy(folder / "mean.npy", predicted.mean);
-    write_npy(folder / "sd.npy", predicted.sd);
+    folder.begin("regression");
+    folder.write_array("predictive_sd.npy", predicted.predictive_sd);
+    folder.write_array("mean.npy", predicted.mean);
+    folder.write_array("sd.npy", predicted.sd);
     if (const matrix& trace = fit.record().trace; trace.size() > 0) {
-        write_npy(folder / "trace.npy", trace,
-                  {trace.rows() / options.walkers, options.walkers, trace.cols()});
+        folder.write_array("trace.npy", trace,
+                           {trace.rows() / options.walkers, options.walkers, trace.cols()});
     }
     regression_summary found{fit.convergence(),
                              data.input_names,
@@ -177,30 +183,34 @@ regression_summary fit_to_folder(const regression_job& job, const regression_dat
     }
     out["seconds"] = seconds;
     out["warmup_seconds"] = warmup_seconds;
-    write_json(folder / "summary.json", out);
+    folder.write(summary_name, [&](const std::filesystem::path& path) { write_json(path, out); });
     return found;
 }
 
 } // namespace detail
 
-JEFFREYS_INLINE regression_summary
-regress_to_folder(const regression_job& job, const executor_view& runner,
-                  const std::function<void(const regression_summary&)>& finish) {
+JEFFREYS_INLINE regression_summary regress_to_folder(const regression_job& job,
+                                                     const executor_view& runner) {
     detail::require(job.targets > 0, "there are ", job.targets, " targets; give 1 or more");
     const auto data = detail::read_regression_data(job.train, job.test, job.targets, job.header,
                                                    job.monitor.notices);
     const auto fit = [&](const auto& model) {
-        const detail::folder_lock lock(job.folder);
-        const bool earlier =
-            exists(job.folder / "predictive_sd.npy") && !detail::holds_run(job.folder);
-        detail::claim_folder(job.folder, "regression", detail::regression_names, earlier,
-                             job.overwrite);
+        const auto lock = detail::output_lock::of_folder(job.folder, job.monitor.notices);
+        const detail::output_folder folder(job.folder, {job.train, job.test});
+        folder.claim("regression", detail::regression_names(job), job.overwrite);
         detail::say(job.monitor.plans, "Fitting ", detail::join_list(data.target_names), " on ",
                     data.inputs.rows(), " rows of ", data.inputs.cols(), " input(s), to predict ",
                     data.test_inputs.rows(), " rows.");
-        regression_summary found = detail::fit_to_folder(job, data, model, runner);
-        if (finish) {
-            finish(found);
+        regression_summary found = detail::fit_to_folder(job, folder, data, model, runner);
+        try { // a report that cannot be drawn takes nothing from the predictions
+            if (job.draw) {
+                folder.write_report(job.draw);
+                found.drawn = true;
+            }
+        } catch (const interrupted&) {
+            throw;
+        } catch (const error& failure) {
+            detail::say(job.monitor.notices, "warning: no report: ", failure.what());
         }
         return found;
     };

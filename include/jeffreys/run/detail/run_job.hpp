@@ -4,6 +4,7 @@
 #include <jeffreys/run/folder_options.hpp>
 #include <jeffreys/run/sample_summary.hpp>
 #include <jeffreys/sampling/sampler.hpp>
+#include <jeffreys/sampling/stop_on_signal.hpp>
 
 #include <filesystem>
 #include <functional>
@@ -43,6 +44,9 @@ struct run_job {
     sample_summary known{}; // the move, the ladder, the region and any warnings
     setting_list pinned{};  // settings that a resume compares, beside or in place of the sampler's
     std::optional<manifold_view> manifold{};
+    std::vector<std::filesystem::path> inputs{};
+    std::vector<std::string> other_outputs{}; // the names that `before_steps` writes
+    bool heeds_signals = false;               // so a signal also cuts the measuring short
 
     std::function<stop_reason(const growing_chain&)> watch{}; // after each step
     std::function<bool(const growing_chain&)> is_met{};       // before the first
@@ -75,6 +79,7 @@ run_job job_for(std::optional<std::filesystem::path> folder, Sampler& some,
                 const matrix_view& start, const run_plan& plan, const folder_options& options,
                 Observers&... observers) {
     run_job job{engine_of(some), some.runner(), start, plan, options, std::move(folder)};
+    job.heeds_signals = (std::same_as<std::remove_const_t<Observers>, stop_on_signal> || ...);
     job.known.move = description_of(some.move());
     job.known.ladder = description_of(some.temperatures());
     const auto& reference = some.target().reference();

@@ -3,12 +3,13 @@
 #include <jeffreys/density/jeffreys_density.hpp>
 #include <jeffreys/run/detail/carry_out.hpp>
 #include <jeffreys/run/detail/folder_layout.hpp>
+#include <jeffreys/run/detail/job_control.hpp>
+#include <jeffreys/run/detail/outputs.hpp>
 #include <jeffreys/run/detail/place_data.hpp>
 #include <jeffreys/run/detail/sampler_choice.hpp>
 #include <jeffreys/run/detail/starting_points.hpp>
 #include <jeffreys/run/sample_manifold.hpp>
 #include <jeffreys/sampling/stop_at_ess.hpp>
-#include <jeffreys/sampling/stop_on_signal.hpp>
 
 #include <boost/crc.hpp>
 
@@ -27,20 +28,27 @@ std::string fingerprint_of(const network<Scalar>& map) {
     return text(layers, ", with weights of CRC ", std::setbase(16), crc.checksum());
 }
 
-/// Makes the folder enough for `jeffreys report`.
-inline void store_model(const std::filesystem::path& folder, const known_model& known,
-                        const std::optional<placed_data>& data) {
-    if (exists(folder / "model.safetensors")) {
-        return;
-    }
-    if (data && !exists(folder / "data_codes.npy")) {
-        write_npy(folder / "data.npy", data->originals);
-        write_npy(folder / "data_codes.npy", data->original_codes);
+/// The files that make a folder enough for `jeffreys report`. Their writers borrow the arguments.
+inline std::map<std::string, file_writer> model_files(const known_model& known,
+                                                      const std::optional<placed_data>& data) {
+    std::map<std::string, file_writer> files;
+    if (data) {
+        files["data.npy"] = [&](const auto& path) { write_npy(path, data->originals); };
+        files["data_codes.npy"] = [&](const auto& path) { write_npy(path, data->original_codes); };
     }
     if (const auto* net = known.decoder.target<network<float>>()) {
-        save_model(folder / "model.safetensors",
-                   {*net, known.encoder, known.codes, known.bounds, known.label});
+        files["model.safetensors"] = [&known, net](const auto& path) {
+            save_model(path, {*net, known.encoder, known.codes, known.bounds, known.label});
+        };
     }
+    return files;
+}
+
+inline path_list inputs_of(const sample_options& options) {
+    const auto* start = std::get_if<std::filesystem::path>(&options.start);
+    path_list inputs = options.data ? options.data->files : path_list();
+    inputs.insert(inputs.end(), {options.model_path, start != nullptr ? *start : ""});
+    return inputs;
 }
 
 /// What is sampled. The model's codes are those of the data, if there are any.
@@ -81,14 +89,13 @@ struct sample_problem {
 JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options options,
                                           const executor_view& runner) {
     using seconds = std::chrono::duration<double>;
-    for (const auto& [name, value] : {std::pair("--wall-time", options.wall_time),
-                                      {"--target-ess", options.target_ess},
+    for (const auto& [name, value] : {std::pair("--target-ess", options.target_ess),
                                       {"--checkpoint-every", options.checkpoint_every}}) {
         require(value > 0, name, " is ", value, "; give a positive number");
     }
     const std::filesystem::path& folder = options.folder;
     require(!options.resume || !folder.empty(), "a resume needs the run's folder; give it");
-    const stop_after deadline{seconds(options.wall_time)};
+    const job_control control(options.stop_on_signal, options.wall_time);
     const sample_problem problem(std::move(model), options, runner);
     const any_decoder& map = problem.model.decoder;
 
@@ -113,16 +120,13 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
         sampler(jeffreys_density(map, problem.region), choice.move(), ladder,
                 {.walkers = walkers, .seed = options.seed, .failures = options.failures}, runner);
 
-    std::optional<stop_on_signal> signals;
-    if (options.stop_on_signal) {
-        signals.emplace();
-    }
     const progress_function sampling = stage_of(options.monitor, "sampling");
     const auto watch = [&](const sampler_state& state) {
         sampling(state.step, state.plan.warmup + state.plan.steps);
         const bool asked = options.observer && options.observer(state);
-        return asked ? stop_reason::observer : signals ? (*signals)(state) : stop_reason::none;
+        return asked ? stop_reason::observer : stop_reason::none;
     };
+    const auto limits = [&](const sampler_state& /*state*/) { return control.reason(); };
     const stop_at_ess enough(options.target_ess);
     run_job job =
         job_for(folder.empty() ? std::nullopt : std::optional(folder), walk, start, choice.plan(),
@@ -131,7 +135,9 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
                  .parameter_names = options.parameter_names,
                  .checkpoint_interval = seconds(options.checkpoint_every),
                  .notices = options.monitor.notices},
-                watch, enough, deadline);
+                watch, enough, limits);
+    job.heeds_signals = options.stop_on_signal;
+    job.inputs = inputs_of(options);
     job.known.warnings = problem.model.warnings;
     job.manifold.emplace(manifold_of(walk, problem.model.codes));
     job.measuring = stage_of(options.monitor, "measuring");
@@ -141,9 +147,16 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
         job.options.density_tolerance = 4e-3;
     });
 
+    const auto files = model_files(problem.model, problem.data);
+    for (const auto& file : files) {
+        job.other_outputs.push_back(file.first);
+    }
     job.before_steps = [&] {
-        if (!folder.empty()) {
-            store_model(folder, problem.model, problem.data);
+        for (const auto& [name, save] : files) { // the model comes last, and a resume keeps them
+            if (!folder.empty() && !exists(folder / "model.safetensors") &&
+                !exists(folder / name)) {
+                output_folder(folder, job.inputs).write(name, save);
+            }
         }
         say(options.monitor.plans, "Region: ", problem.region.description(), "\nSampler: the ",
             choice.name, " move, ", walkers, " walkers, ", rungs,

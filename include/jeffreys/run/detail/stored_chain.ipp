@@ -9,14 +9,8 @@
 namespace jeffreys {
 namespace detail {
 
-inline std::filesystem::path checked_run(const std::filesystem::path& folder) {
-    require(holds_run(folder), folder.string(),
-            " is not a run folder: it has no checkpoint; give the folder that a run wrote");
-    return folder;
-}
-
 npy_reader open_steps(const std::filesystem::path& path, std::same_as<Index> auto... sizes) {
-    npy_reader reader(path);
+    npy_reader reader(path, whole_rows{});
     const std::vector<Index> expected{reader.rows(), sizes...};
     require(reader.shape() == expected, path.string(), " has the shape ",
             shape_text(reader.shape()), ", and the checkpoint needs ", shape_text(expected),
@@ -41,6 +35,9 @@ JEFFREYS_INLINE stored_chain::stored_chain(const std::filesystem::path& folder)
         blobs_ = detail::open_steps(folder / "blobs.npy", walkers(), blob_size());
         steps_ = std::min(steps_, blobs_->rows());
     }
+    detail::require(steps_ >= state.kept_steps(), folder.string(), " has ", steps_,
+                    " whole steps, and its checkpoint counts ", state.kept_steps(),
+                    ", so a file is truncated; copy the folder again");
 }
 
 JEFFREYS_INLINE matrix stored_chain::read_steps(Index first, Index count) const {

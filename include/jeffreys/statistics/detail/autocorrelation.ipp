@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/statistics/autocorrelation.hpp>
 
 #include <unsupported/Eigen/FFT>
@@ -24,6 +25,7 @@ inline vector autocovariance(const matrix_view& series) {
     std::vector<std::complex<double>> spectrum(padded / 2 + 1);
     std::vector<std::complex<double>> power(padded / 2 + 1);
     for (Index walker = 0; walker < series.cols(); ++walker) {
+        interruption_point();
         signal.head(steps) = series.col(walker).array() - series(0, walker); // exact if constant
         signal.head(steps).array() -= signal.head(steps).mean();
         fft.fwd(spectrum.data(), signal.data(), padded);
@@ -57,7 +59,7 @@ JEFFREYS_INLINE double variance_of_mean(const matrix_view& series) {
     }
     // An antithetic chain can beat independent draws, but the estimate is then too noisy to be
     // trusted beyond a factor of log10(n).
-    return std::max(sum, variance / std::max(1.0, std::log10(steps * walkers))) / (steps * walkers);
+    return std::max(variance / std::max(1.0, std::log10(steps * walkers)), sum) / (steps * walkers);
 }
 
 /// Sokal's window: the sum of the autocorrelation up to the first lag M >= 5 tau(M).

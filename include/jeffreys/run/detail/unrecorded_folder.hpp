@@ -1,0 +1,95 @@
+#pragma once
+
+// Release 0.1.0 kept no record of what it wrote, and a copy of a folder may have lost its record.
+// There, a job's files are told by their names.
+
+#include <jeffreys/io/detail/file.hpp>
+#include <jeffreys/run/detail/folder_layout.hpp>
+
+#include <algorithm>
+#include <filesystem>
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+namespace jeffreys::detail {
+
+/// Some of these files may not exist.
+struct unrecorded_folder {
+    explicit unrecorded_folder(const std::filesystem::path& folder) {
+        if (holds_run(folder)) {
+            kind = "run";
+            add_run(folder);
+        } else if (exists(folder / "predictive_sd.npy") && is_regular_file(folder / summary_name) &&
+                   input_file(folder / summary_name).start(1 << 24).find("\"noise_scales\"") !=
+                       std::string::npos) {
+            kind = "regression";
+            add_regression();
+        }
+        const auto described = [&](const char* name) { return exists(folder / "geometry" / name); };
+        if (kind == "run" || described("geometry.json") || described("slices.json") ||
+            described("geodesics.json")) {
+            add_geometry(folder);
+        }
+    }
+
+    std::string kind;
+    std::vector<std::string> names;
+
+private:
+    using words = std::initializer_list<const char*>;
+
+    void add(const std::string& start, words stems, words endings) {
+        for (const char* stem : stems) {
+            for (const char* ending : endings) {
+                names.push_back(start + stem + ending);
+            }
+        }
+    }
+
+    void add_run(const std::filesystem::path& folder) {
+        add("", {"blobs.npy", "model.safetensors", "report.html", "overview/overview.json"}, {""});
+        if (exists(folder / "data.npy") && exists(folder / "data_codes.npy")) {
+            add("", {"data", "data_codes"}, {".npy"});
+        }
+        add("overview/",
+            {"traces", "trace_steps", "edges", "marginals", "pairs", "levels", "quantiles"},
+            {".npy"});
+        for (const char* figure : {"widths", "projections", "examples", "sheet", "layers", "depth",
+                                   "other_manifold", "coordinates", "spectrum", "slices",
+                                   "geodesics", "corner", "traces", "autocorrelation", "rates"}) {
+            if (exists(folder / "figures" /
+                       text(figure, ".npz"))) { // a report's figure has its numbers
+                add("figures/", {figure}, {".png", ".pdf", ".npz"});
+            }
+        }
+    }
+
+    void add_regression() {
+        add("", {summary_name, "report.html"}, {""});
+        add("", {"mean", "sd", "predictive_sd", "trace"}, {".npy"});
+        add("overview/", {"grid", "curves", "inputs", "targets", "test_targets"}, {".npy"});
+        add("figures/", {"fit", "relevance", "errors", "traces"}, {".png"});
+    }
+
+    void add_geometry(const std::filesystem::path& folder) {
+        add("geometry/", {"geometry", "slices", "geodesics"}, {".json"});
+        add("geometry/",
+            {"originals", "reconstructions", "snapshots", "eigen_images",
+             "eigen_image_reconstructions", "example_positions", "other", "spectrum",
+             "coordinate_spread", "coordinate_effect", "slice_widths", "geodesic_fan",
+             "geodesic_fan_widths", "geodesic_widths"},
+            {".npy"});
+        add("geometry/depth_",
+            {"fresh_samples", "data", "originals", "eigen_images", "corners", "other"}, {".npy"});
+        for (int k = 0; exists(folder / text("geometry/layer_", k, "_samples.npy")); ++k) {
+            add(text("geometry/layer_", k, '_'),
+                {"samples", "data", "corners", "eigen_images", "widths"}, {".npy"});
+        }
+        for (int k = 0; exists(folder / text("geometry/slice_", k, ".npy")); ++k) {
+            names.push_back(text("geometry/slice_", k, ".npy"));
+        }
+    }
+};
+
+} // namespace jeffreys::detail
