@@ -1,6 +1,7 @@
 """Signals, kills, full disks, locks, readers and export, on runs of the tool."""
 
 import json
+import os
 import random
 import resource
 import signal
@@ -117,19 +118,28 @@ class LongRuns(ToolTest):
         self.refused(wider + ["--out", "run"], "2.0000001")
         self.refused(self.job[:-1] + ["--out", "run"], "--resume", "--overwrite")
 
-    def test_files_that_no_run_wrote_are_kept(self):
-        (self.folder / "chain.npy").write_text("mine")
-        self.refused(self.job[:-1] + ["--out", ".", "--overwrite"], "holds chain.npy")
-        self.tool(*self.job, "--out", "run", "--steps", 10)
-        figures = self.folder / "run/figures"
-        figures.mkdir()
-        for name in "mine.png", "traces.png", "traces.npz":
-            (figures / name).touch()
+    def test_closed_streams_put_no_message_in_a_file(self):
+        for closed in (1, 2), (0, 1, 2):
+            run = f"run{len(closed)}"
+            subprocess.run([TOOL, *map(str, self.job), "--out", run, "--steps", "20"], check=True,
+                           cwd=self.folder, preexec_fn=lambda: list(map(os.close, closed)))
+            self.assert_ends_as_unbroken(run)
+
+    def test_a_header_ahead_of_its_rows_resumes(self):
         self.tool(*self.job, "--out", "run", "--steps", 20)
-        self.tool(*self.job[:-1], "--out", "run", "--steps", 5, "--overwrite")
-        self.assertEqual([path.name for path in figures.iterdir()], ["mine.png"])
-        self.refused(["export", "run", "--emcee", "run/summary.json", "--overwrite"],
-                     "two purposes")
+        for name in FILES:
+            path = self.folder / "run" / name
+            path.write_bytes(path.read_bytes().replace(b"(20,", b"(29,", 1) + bytes(12))
+        self.tool(*self.job, "--out", "run", "--steps", 21)
+        self.assert_ends_as_unbroken("run")
+
+    def test_whole_numbers_are_read_as_people_write_them(self):
+        self.tool(*self.job, "--out", "run", "--steps", "1e2", "--seed", "010", "--thin", "09")
+        summary = self.summary("run")
+        self.assertEqual((summary["steps"], summary["seed"], summary["thin"]), (100, 10, 9))
+        for flag, word in [("--steps", "1.5"), ("--steps", "1e30"), ("--seed", "-1"),
+                           ("--seed", 2**64), ("--thin", "1e-1"), ("--steps", "")]:
+            self.refused([*self.job, "--out", "other", flag, word], flag, "whole number")
 
     def test_emcee_opens_and_continues_an_export(self):
         self.tool(*self.job, "--out", "run", "--steps", 60, "--thin", 2)

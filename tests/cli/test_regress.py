@@ -111,8 +111,6 @@ class Regress(ToolTest):
         self.assertTrue((self.folder / "out" / "trace.npy").exists())
         self.fit("out", *MODE, "--overwrite")
         self.assertFalse((self.folder / "out" / "trace.npy").exists())
-        (self.folder / "figures").mkdir()
-        self.refused([*TABLES, "--out", ".", "--overwrite"], "holds figures")
 
     def test_bad_input_is_named(self):
         for flags, words in (

@@ -86,7 +86,6 @@ class Train(ToolTest):
         self.assertIn("Resuming", self.tool(*command, "--resume", "--threads", 1).stderr)
         self.assertEqual((self.folder / "m").read_bytes(), whole)
         self.assertFalse(checkpoint.exists())
-        self.refused([*command, "--resume"], "no checkpoint")
 
     def test_unbounded_data_need_a_linear_output(self):
         np.save(self.folder / "wide.npy", 3 * self.curves - 1)

@@ -57,9 +57,10 @@ def save(folder: Path, into: Path, formats: list[str], index: int) -> Saved | No
     return Saved(draw.__name__, drawing.title, drawing.caption, drawing.figure.get_figwidth())
 
 
-def main(folder: Path, into: Path, processes: int, formats: list[str]) -> None:
+def main(folder: Path, processes: int, formats: list[str], into: Path | None = None) -> None:
     run = Run(folder)
-    (into / "figures").mkdir()
+    into = into or folder
+    (into / "figures").mkdir(exist_ok=True)
     with ProcessPoolExecutor(min(processes, 4)) as pool:
         figures = list(pool.map(partial(save, folder, into, formats), range(len(FIGURES))))
     text = page(run, into / "figures", filter(None, figures))
@@ -69,7 +70,7 @@ def main(folder: Path, into: Path, processes: int, formats: list[str]) -> None:
 if __name__ == "__main__":
     follow_tool()
     try:
-        main(Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3]), sys.argv[4:])
+        main(Path(sys.argv[1]), int(sys.argv[3]), sys.argv[4:], into=Path(sys.argv[2]))
     except (OSError, ValueError, LookupError, TypeError) as failure:
         print(f"jeffreys: cannot draw {sys.argv[1]}: {failure!r}. If summary.json or another file"
               " there is damaged, write it anew with --resume.", file=sys.stderr)

@@ -61,8 +61,9 @@ def parts(run: Regression, into: Path) -> Iterable[str]:
     yield "</html>\n"
 
 
-def main(folder: Path, into: Path) -> None:
-    (into / "figures").mkdir()
+def main(folder: Path, into: Path | None = None) -> None:
+    into = into or folder
+    (into / "figures").mkdir(exist_ok=True)
     (into / "report.html").write_text("\n".join(parts(Regression(folder), into)), encoding="utf-8")
 
 
