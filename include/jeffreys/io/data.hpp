@@ -86,7 +86,8 @@ public:
 private:
     static std::variant<npy_reader, idx_reader> open(const std::filesystem::path& path) {
         const std::string start = input_file(path).start(6);
-        if (start == npy_magic || start.starts_with("PK") || path.extension() == ".npy") {
+        if (start == npy_magic || start.starts_with("PK") || start.starts_with('\x80') ||
+            path.extension() == ".npy" || path.stem().extension() == ".npy") {
             return npy_reader(path);
         }
         return idx_reader(path);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jeffreys/core/detail/parse_number.hpp>
+#include <jeffreys/io/detail/conversions.hpp>
 #include <jeffreys/io/detail/npy_header.hpp>
 
 #include <algorithm>
@@ -39,8 +40,12 @@ inline number_type npy_number_type(const input_file& file, std::string_view desc
                                                      "i4", "u8", "i8", "f2", "f4", "f8"};
     constexpr std::array types{boolean, u8, i8, u16, i16, u32, i32, u64, i64, f16, f32, f64};
     const auto* found = std::ranges::find(names, descr.substr(descr.find_first_of("<>|=") + 1));
-    file.require(found != names.end(), "it holds the type ", in_quotes(descr),
-                 ", not real numbers of up to 64 bits; save array.astype(float)");
+    if (found == names.end()) {
+        const bool complex = descr.find('c') != descr.npos;
+        file.refuse("it holds the type ", in_quotes(descr), ", not real numbers of up to 64 bits",
+                    complex ? "; save its real and imaginary parts side by side"
+                            : '.' + python_for(file, array_from_objects));
+    }
     return types[static_cast<std::size_t>(found - names.begin())];
 }
 
@@ -62,9 +67,19 @@ inline std::vector<Index> npy_shape(const input_file& file, const std::string_vi
 
 JEFFREYS_INLINE npy_layout read_npy_layout(const input_file& file) {
     const std::string start = file.start(12);
-    file.require(!start.starts_with("PK"),
-                 "it is a zip archive such as .npz; save one of its arrays with numpy.save");
-    file.require(start.starts_with(npy_magic), "it is not an npy file; write it with numpy.save");
+    if (!start.starts_with(npy_magic)) {
+        refuse_if_gzipped(file);
+        file.require(!file.name().ends_with(".pt") && !file.name().ends_with(".pth"),
+                     "it is a PyTorch pickle, and no npy file.",
+                     python_for(file, array_from_pytorch));
+        file.require(!file.name().ends_with(".zip"), "it is a zip archive; unpack it");
+        file.require(!start.starts_with("PK"),
+                     "it is a zip archive such as .npz; give one of its arrays.",
+                     python_for(file, arrays_from_npz));
+        file.require(!start.starts_with('\x80'), "it is a pickle, and no npy file.",
+                     python_for(file, array_from_objects));
+        file.refuse("it is not an npy file; write it with numpy.save");
+    }
     file.require(start.size() == 12, "the file is truncated; copy or write it again");
     const int version = static_cast<unsigned char>(start[6]);
     file.require(version >= 1 && version <= 3, "it has npy version ", version,
@@ -78,6 +93,10 @@ JEFFREYS_INLINE npy_layout read_npy_layout(const input_file& file) {
     std::string fields = file.read(8 + bytes_per(length_type), length);
     std::erase_if(fields, [](char letter) { return letter == ' ' || letter == '\n'; });
     std::ranges::replace(fields, '"', '\'');
+    if (fields.find("'descr':[") != fields.npos) {
+        file.refuse("its 'descr' lists fields: it holds records, and no plain array.",
+                    python_for(file, array_from_objects));
+    }
     const auto descr = npy_field(file, fields, "descr", "'", "'");
     const auto fortran = npy_field(file, fields, "fortran_order", "", ",}");
     file.require(fortran == "True" || fortran == "False",

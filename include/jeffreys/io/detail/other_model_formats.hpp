@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jeffreys/io/detail/conversions.hpp>
 #include <jeffreys/io/detail/file.hpp>
 #include <jeffreys/io/detail/npy_header.hpp>
 
@@ -17,25 +18,33 @@ inline void refuse_other_model_formats(const std::filesystem::path& path) {
     }
     file.require(start != "version h", // https://git-lfs...
                  "it is a Git LFS pointer, not the model itself; fetch that with git lfs pull");
+    refuse_if_gzipped(file);
     const auto ending = path.extension();
-    file.require(!start.starts_with("\x89HDF") && ending != ".h5" && ending != ".hdf5" &&
-                     ending != ".keras",
-                 "it is an HDF5 or Keras file. Convert it in Python: for each Dense layer, store "
-                 "kernel.T.copy() as 'decoder.N.weight' and the bias as 'decoder.N.bias', with "
-                 "safetensors.numpy.save_file");
+    file.require(
+        !start.starts_with("\x89HDF") && ending != ".h5" && ending != ".hdf5" && ending != ".keras",
+        "it is an HDF5 or Keras file. If it has only weights, build the model and call its "
+        "load_weights in place of load_model below.",
+        python_for(file, from_keras));
     file.require(ending != ".onnx",
-                 "it is an ONNX file. Convert it in Python: take each of "
-                 "onnx.load(path).graph.initializer through onnx.numpy_helper.to_array, name them "
-                 "'decoder.N.weight' (outputs by inputs) and 'decoder.N.bias', and store them with "
-                 "safetensors.numpy.save_file");
-    file.require(!start.starts_with(npy_magic) && ending != ".npz",
+                 "it is an ONNX file, which this version does not read; its decoder must be a "
+                 "chain of dense layers.",
+                 python_for(file, from_onnx));
+    file.require(!start.starts_with(npy_magic),
+                 "it holds a NumPy array, and a model must be a safetensors file; check the order "
+                 "of the arguments");
+    file.require(ending != ".npz",
                  "it holds NumPy arrays, and a model must be a safetensors file; check the order "
-                 "of the arguments, or store the weights with safetensors.numpy.save_file");
-    file.require(!start.starts_with("PK\3\4") && !start.starts_with('\x80') && ending != ".pt" &&
-                     ending != ".pth" && ending != ".ckpt" && ending != ".pkl",
-                 "it is a PyTorch pickle, which can run code, so it is never opened. Convert it in "
-                 "Python: safetensors.torch.save_file(torch.load(path, map_location='cpu', "
-                 "weights_only=True), 'model.safetensors')");
+                 "of the arguments. Weights must be named LAYER.weight (outputs by inputs) and "
+                 "LAYER.bias.",
+                 python_for(file, weights_from_npz));
+    file.require(ending != ".zip", "it is a zip archive; unpack it, and give the model's file");
+    file.require(
+        !start.starts_with("PK\3\4") && !start.starts_with('\x80') && ending != ".pt" &&
+            ending != ".pth" && ending != ".ckpt" && ending != ".pkl",
+        "it is a PyTorch pickle, which can run code, so it is never opened. One that holds "
+        "a whole model or other objects needs weights_only=False below: only if you "
+        "trust it.",
+        python_for(file, from_pytorch));
 }
 
 } // namespace jeffreys::detail
