@@ -1,6 +1,7 @@
 #include "support/property.hpp"
 #include "support/testing.hpp"
 
+#include <jeffreys/core/random.hpp>
 #include <jeffreys/io/detail/file.hpp>
 #include <jeffreys/io/table.hpp>
 
@@ -89,6 +90,142 @@ TEST_CASE("a bad cell is named by row and column, and never skipped") {
     const testing::temporary_folder folder;
     jf::detail::replace_file(folder / "bad.csv", "1,2\n3,?\n");
     CHECK_REFUSED(jf::read_table(folder / "bad.csv"), "bad.csv: row 2, column 2");
+}
+
+TEST_CASE("row names are left out as R and pandas mean them") {
+    for (const char* text : {
+             "\"a\" \"b\" \"y\"\n\"3\" 1.5 .87 -3\n\"17\" 4 .005 60\n",
+             "\"a\" \"b\" \"y\"\n\"Mazda RX4\" 1.5 .87 -3\n\"#2\" 4 .005 60\n",
+             "\"a\" \"b\" \"y\"\n\"0.25\" 1.5 .87 -3\n\"0.25\" 4 .005 60\n",
+             "# one more small table\n\"a\" \"b\" \"y\"\n\"9\" 1.5 .87 -3\n\"2\" 4 .005 60\n",
+             "\"a\";\"b\";\"y\"\n\"9\";1,5;0,87;-3\n\"2\";4;0,005;60\n",
+             "a b y\n17 1.5 .87 -3\n3 4 .005 60\n",
+             "a b y\n7 1.5 .87 -3\n7.1 4 .005 60\n",
+             "a b y\n99999 1.5 .87 -3\n1e+05 4 .005 60\n",
+             "a b y\nann 1.5 .87 -3\nbob 4 .005 60\n",
+             "a b y\n#1 1.5 .87 -3\n#b 4 .005 60\n",
+             "a\tb\ty\nann\t1.5\t.87\t-3\n7\t4\t.005\t60\n",
+             "a,b,y\n25,1.5,.87,-3\n5,4,.005,60\n",
+             "a b y\n# March\n25 1.5 .87 -3\n5 4 .005 60\n",
+             "a;b;y\n\n25;1.5;.87;-3\n5;4;.005;60\n",
+             "\"\",\"a\",\"b\",\"y\"\n\"0.25\",1.5,.87,-3\n\"0.5\",4,.005,60\n",
+             "\"\" \"a\" \"b\" \"y\"\n\"ann\" 1.5 .87 -3\n\"bob\" 4 .005 60\n",
+             ",a,b,y\n2024-01-31,1.5,.87,-3\n2024-02-29,4,.005,60\n",
+             ",a,b,y\n17.0,1.5,.87,-3\n3.0,4,.005,60\n",
+             "a,b,y\n17.0,1.5,.87,-3\n3.0,4,.005,60\n",
+             ",Unnamed: 0,a,b,y\n0,12,1.5,.87,-3\n1,5,4,.005,60\n",
+         }) {
+        CAPTURE(std::string(text));
+        const jf::table found = table_from(text);
+        CHECK(is_sample_table(found));
+        CHECK(found.names == std::vector<std::string>{"a", "b", "y"});
+        CHECK(found.notes.size() == 1);
+    }
+    for (const char* text : {
+             "\"3\" 1.5 .87 -3\n\"17\" 4 .005 60\n",
+             "\"450\" \"550\" \"650\"\n\"3\" 1.5 .87 -3\n\"17\" 4 .005 60\n",
+             "Trial results\n1.5 .87 -3\n4 .005 60\n",
+             "a,b\n1.5,.87,-3\n4,.005,60\n",
+             "\"1.5\",.87,-3\n\"4\",.005,60\n",
+             "#DATA\n1.5 .87 -3\n#2024-01-31\n4 .005 60\n#END\n",
+             "Results, final\n1.5,.87,-3\n4,.005,60\n",
+             "a,b,\n1.5,.87,-3\n4,.005,60\n",
+             "\"1.5\",\".87\",\"-3\"\n\"4\",\".005\",\"60\"\n",
+         }) {
+        CAPTURE(std::string(text));
+        CHECK(is_sample_table(table_from(text)));
+    }
+    CHECK(table_from("\"x\"\n\"8\" 1.5\n\"5\" 2\n").values == Eigen::Vector2d(1.5, 2));
+    CHECK(table_from("x\n8 1.5\n5 2\n", {.wanted = {"x", "y"}}).values == Eigen::Vector2d(1.5, 2));
+    CHECK(table_from("\"x\",\"y\"\n\"8\",1.5,\n\"5\",2,\n", {.wanted = {"x", "y"}}).values ==
+          Eigen::Vector2d(1.5, 2));
+    CHECK(table_from("y,a,\n1.5,2,17\n").notes.at(0).c_str() ==
+          doctest::Contains("column 3 has no name"));
+    CHECK(table_from("Trial results\n8 1.5 1\n5 2 1\n").values.cols() == 3);
+    CHECK(table_from("x,y\n8,1.5,\n5,2,\n").notes.at(0).c_str() ==
+          doctest::Contains("R's row names"));
+    CHECK(table_from("Results\n8 1.5\n5 2\n").values.cols() == 2);
+    CHECK(table_from("a b\n1.5 .87 -3\n4 .005 60\n").notes.back().c_str() ==
+          doctest::Contains("row.names = FALSE"));
+    CHECK(table_from(",y\n1,7\n1.5,8\n2,9\n").values.cols() == 2);
+    CHECK_REFUSED(table_from("\"a\" \"b\"\n\"u\" NA NA\n\"v\" 1 2\n"), "row 2, column 2 ('a')");
+    CHECK_REFUSED(table_from(",a,b\nu,NaN,NaN\nv,1,2\n"), "row 2, column 2 ('a')");
+}
+
+TEST_CASE("a first cell that starts with # makes no row vanish") {
+    using jf::detail::text;
+    for (const char* cell : {"#¡DIV/0!", "#N/A", "#2", "#-1.5", "#NV", "#ДЕЛ/0!", "#¿NOMBRE?",
+                             "#値!", "Err:502", "#####"}) {
+        CAPTURE(std::string(cell));
+        for (const char gap : {',', ';', '\t', ' '}) {
+            const std::string good = text(1, gap, 2, '\n');
+            const std::string names = text('a', gap, "b\n");
+            for (const char* second : {"4", cell}) {
+                const std::string bad = text(cell, gap, second, '\n');
+                CHECK_REFUSED(table_from(text(names, good, bad, good)), "row 3, column 1");
+                CHECK_REFUSED(table_from(text(names, bad, good, good)), "row 2, column 1");
+                CHECK_REFUSED(table_from(text(bad, good, good)), "row 1, column 1");
+            }
+        }
+        CHECK_REFUSED(table_from(text("x\n", cell, "\n1\n")), "row 2, column 1");
+        CHECK_REFUSED(table_from(text("1\n", cell, "\n1\n")), "row 2, column 1");
+    }
+    CHECK_REFUSED(table_from("1,2\n#n/a,3\n"), "row 2, column 1");
+    CHECK_REFUSED(table_from("1,2\n#,3\n"), "row 2, column 1");
+    CHECK_REFUSED(table_from(",a\n1,5\n#2,6\n3,7\n"), "row 3, column 1");
+    for (const char* comment :
+         {"#", "# 9 9 9", "## 9", "#Note the gap", "#first batch", "# first batch", "#-----",
+          "########", "#seed 42", "#set 1 2", "#why?", "#100 3", "#1 2 3 4", "#注释"}) {
+        CAPTURE(std::string(comment));
+        const jf::table found = table_from(
+            text(comment, "\na b y\n", comment, "\n1.5 .87 -3\n", comment, "\n4 .005 60\n"));
+        CHECK(is_sample_table(found));
+        CHECK(found.names[0] == "a");
+    }
+}
+
+TEST_CASE("totals are no examples") {
+    const std::string rows = ",a,y\n1,1.5,10\n2,2,30\n3,4,25\n";
+    const std::string named = ",a,y\nann,1.5,10\nbob,2,30\ncy,4,25\n";
+    for (const std::string& text :
+         {rows + "Total,7.5,65", rows + "TOTAL:,,65", rows + "Grand total,9,9", rows + "Summe,9,9",
+          named + "合计,9,9", named + "Mean,2.5,21.7\nSD,1.3,10.4", rows + "Max,4,30",
+          rows + ",7.5,65", rows + ",2.5,21.7", rows + "jumla,2.5,21.7",
+          named + "Mean dose,2.5,21.7", named + "Median,2,25",
+          std::string("a y\n1.5 10\n2 30\n4 25\nTotal 7.5 65"),
+          std::string("\"a\" \"y\"\n\"4\" 1.5 10\n\"6\" 2 30\n\"7\" 4 25\n\"Sum\" 7.5 65")}) {
+        CAPTURE(text);
+        const jf::table found = table_from(text);
+        REQUIRE(found.values.rows() == 3);
+        CHECK(found.values.col(1) == Eigen::Vector3d(10, 30, 25));
+        CHECK(found.notes.back().c_str() == doctest::Contains("up the others"));
+    }
+    CHECK(table_from("id,x\nann,1\nbob,2\nTotal,3\n", {.wanted = {"x"}}).values.rows() == 2);
+    CHECK(table_from(named + "dee,1,1\njumla,8.5,66").values.rows() == 4);
+    CHECK(table_from(",x\na,0\nb,1\nc,2\nd,3").values.rows() == 4);
+    CHECK(table_from(rows + "Subtotal,7.5,65\n4,1,1").values.col(1) ==
+          Eigen::Vector4d(10, 30, 25, 1));
+    for (const std::string& text :
+         {named + "Max,3,20\ndee,1,1", named + "Summer,3,20", rows + "4,2.5,21.7"}) {
+        CAPTURE(text);
+        CHECK(table_from(text).values.rows() == std::ranges::count(text, '\n'));
+        CHECK(table_from(text).notes.size() == 1);
+    }
+    for (const std::string& text : {rows + "4,7.5,65", rows + ",1,2", named + "Total Recall,3,20",
+                                    named + "Max,3,20", named + "Somme,3,20\nVar,1,1\nAin,2,2"}) {
+        CHECK(table_from(text).notes.back().c_str() == doctest::Contains("is read as data"));
+    }
+}
+
+TEST_CASE("the names that are wanted find the header") {
+    const jf::table_options letters{.wanted = {"a", "b", "y"}};
+    for (const char* text :
+         {"Run A,by Ann,final\nb,a,y\n1,2,3\n", "b a y\nm s kg\n1 2 3\n", "b a y\n1 2\n"}) {
+        CAPTURE(std::string(text));
+        CHECK(table_from(text, letters).names[0] == "b");
+    }
+    CHECK(table_from("2,0,1\n1.5,2,3\n", {.wanted = {"0", "1", "2"}}).names[0] == "2");
+    CHECK_REFUSED(table_from("1,0\n1.5,2\n", {.wanted = {"0", "1", "2"}}), "--header");
 }
 
 TEST_CASE("any text gives a finite table or a refusal") {

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <jeffreys/io/detail/conversions.hpp>
 #include <jeffreys/io/detail/file.hpp>
 #include <jeffreys/io/detail/table_cells.hpp>
 #include <jeffreys/io/detail/table_layout.hpp>
+#include <jeffreys/io/detail/table_marks.hpp>
+#include <jeffreys/io/detail/table_totals.hpp>
 #include <jeffreys/io/table.hpp>
 
 #include <algorithm>
@@ -10,6 +13,7 @@
 #include <cstddef>
 #include <locale>
 #include <numeric>
+#include <span>
 #include <utility>
 
 namespace jeffreys {
@@ -25,12 +29,7 @@ inline std::string column_name(std::string_view cell, std::size_t column) {
 }
 
 JEFFREYS_INLINE bool same_name(std::string_view a, std::string_view b) {
-    const auto lower = [](char letter) { return std::tolower(letter, std::locale::classic()); };
-    return std::ranges::equal(a, b, {}, lower, lower);
-}
-
-inline std::string_view cell_of(const text_row& row, std::size_t column) {
-    return column < row.cells.size() ? row.cells[column] : std::string_view();
+    return lower_case(a) == lower_case(b);
 }
 
 inline std::vector<std::size_t> chosen_columns(row_reader reader, const table_layout& layout,
@@ -46,7 +45,7 @@ inline std::vector<std::size_t> chosen_columns(row_reader reader, const table_la
     }
     std::vector<bool> filled(layout.width);
     for (text_row row; reader.next(row);) {
-        for (std::size_t j = 0; row.line >= layout.first_line && j < layout.width; ++j) {
+        for (std::size_t j = 0; layout.holds(row) && j < layout.width; ++j) {
             filled[j] = filled[j] || !is_missing(cell_of(row, j));
         }
     }
@@ -64,10 +63,62 @@ inline std::vector<std::string> layout_notes(const table_layout& layout) {
                              layout.skipped[0], " to row ", layout.skipped.back(),
                              ", are left out"));
     }
-    if (layout.margin > 0 && !layout.header.cells.empty()) {
+    if (layout.short_header) {
+        notes.push_back(text("the header in row ", layout.header.line,
+                             " is one cell short, as R writes it, so the first column is left out "
+                             "as row names"));
+    } else if (layout.margin > 0) {
         notes.push_back(text(layout.margin, " leading column(s) with no name are left out"));
     }
+    if (layout.short_row > 0) {
+        notes.push_back(text("row ", layout.short_row,
+                             " is one cell short, and the first column is read as data; if it has "
+                             "R's row names, write the table with row.names = FALSE"));
+    }
+    for (std::size_t j = layout.margin; !layout.header.cells.empty() && j < layout.width; ++j) {
+        if (cell_of(layout.header, j).empty()) {
+            notes.push_back(
+                text("column ", j + 1,
+                     " has no name, and is read as data; delete it if it labels the rows"));
+            break;
+        }
+    }
     return notes;
+}
+
+/// Whether anything is written to the left of `column`.
+inline bool has_label(const text_row& row, std::size_t column) {
+    return !std::ranges::all_of(std::span(row.cells).first(column),
+                                [](std::string_view cell) { return cell.empty(); });
+}
+
+/// A last row with no known word for a label may still be a total: its numbers tell. `labelled`
+/// counts the rows that have a label.
+inline void judge_last_row(table& found, const text_row& before, const text_row& last,
+                           Index labelled, const std::vector<std::size_t>& chosen) {
+    const Index others = found.values.rows() - 1;
+    if (others < 2) {
+        return;
+    }
+    std::vector<std::string_view> cells;
+    cells.reserve(chosen.size());
+    for (const std::size_t j : chosen) {
+        cells.push_back(cell_of(last, j));
+    }
+    const bool worded = !label_of(last).empty();
+    const bool unlabelled = labelled == others && !has_label(last, chosen[0]);
+    const bool odd = unlabelled || (worded && label_of(before).empty()) ||
+                     kind_of_label(label_of(last)) != label_kind::ordinary;
+    const bool total = is_total(found.values, cells);
+    if ((odd && (total || sums_up(found.values, cells, static_cast<double>(others)))) ||
+        (worded && total && others > 3 && found.values.cols() > 1)) {
+        found.values.conservativeResize(others, Eigen::NoChange);
+        found.notes.push_back(text("row ", last.line, " sums up the others, and is left out"));
+    } else if (odd || (total && others > 2 && found.values.cols() > 1)) {
+        found.notes.push_back(text("row ", last.line,
+                                   total ? " is the sum of the others" : " has an unusual label",
+                                   ", and is read as data; delete it if it is a total"));
+    }
 }
 
 /// Decides what the commas inside numbers mean: decimal marks, unless they may group thousands.
@@ -110,7 +161,8 @@ JEFFREYS_INLINE table parse_table(std::string_view content, const table_options&
     require(content.find('\0') == std::string_view::npos,
             "it is binary or UTF-16; save it as CSV in UTF-8");
     const char delimiter = find_delimiter(content, !options.decimal_commas);
-    const table_layout layout = layout_finder(content, delimiter).find(options.numeric_header);
+    const table_layout layout =
+        layout_finder(content, delimiter, options.wanted).find(options.numeric_header);
     require(layout.first_line > 0, "it has no rows of numbers; give one example a row, its cells "
                                    "separated by commas, semicolons, tabs or spaces");
     table result{.values = {}, .names = {}, .has_header = !layout.header.cells.empty()};
@@ -123,8 +175,13 @@ JEFFREYS_INLINE table parse_table(std::string_view content, const table_options&
 
     std::vector<double> values;
     comma_evidence commas;
+    const std::vector<Index> totals = find_totals(reader, layout, result.notes);
+    text_row before;
+    text_row last;
+    Index labelled = 0;
+    std::vector<Index> marked; // rows whose label starts with #
     for (text_row row; reader.next(row);) {
-        if (row.line < layout.first_line || is_comment(row)) {
+        if (!layout.holds(row) || std::ranges::binary_search(totals, row.line)) {
             continue;
         }
         require(row.cells.size() <= layout.width, "row ", row.line, " has ", row.cells.size(),
@@ -144,22 +201,45 @@ JEFFREYS_INLINE table parse_table(std::string_view content, const table_options&
                        ", not a finite number; write a plain number, or delete the row or column",
                        row.line == layout.first_line && !result.has_header
                            ? " (--header takes this row as names)"
-                           : "");
+                           : "",
+                       j == 0 && cell.starts_with('#') ? "; a comment starts with '# '" : "");
             } else {
                 commas.note(cell, place);
                 values.push_back(*value);
             }
         }
+        labelled += has_label(row, chosen[0]) ? 1 : 0;
+        if (const std::string_view label = row.cells[0];
+            !row.quoted && label.size() > 1 && label[0] == '#' &&
+            !std::isupper(label[1], std::locale::classic())) {
+            marked.push_back(row.line);
+        }
+        std::swap(before, last);
+        std::swap(last, row);
     }
     result.decimal_commas = commas.decimal(options.decimal_commas);
     const auto columns = std::ssize(result.names);
     result.values = matrix::Map(values.data(), std::ssize(values) / columns, columns);
+    if (!marked.empty() && std::ssize(marked) < result.values.rows()) {
+        refuse("row ", marked[0],
+               ", column 1 starts with #, so it may be a label or a comment; put a label in "
+               "quotes, or a blank after the #");
+    }
+    judge_last_row(result, before, last, labelled, chosen);
     return result;
 }
 
 } // namespace detail
 
 JEFFREYS_INLINE table read_table(const std::filesystem::path& path, const table_options& options) {
+    const detail::input_file file(path);
+    detail::refuse_if_gzipped(file);
+    if (const std::string start = file.start(4); start == "PK\3\4" || start == "\xd0\xcf\x11\xe0") {
+        file.require(path.extension() != ".zip" && path.extension() != ".npz",
+                     "it is a zip archive; give a table as text, such as a CSV file from it");
+        file.refuse("it is a workbook, and a table must be text, such as CSV in UTF-8.",
+                    detail::python_for(file, detail::table_from_workbook));
+    }
     const std::string content = detail::read_file(path, Index{1} << 28);
     try {
         return detail::parse_table(content, options);

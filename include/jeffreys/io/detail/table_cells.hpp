@@ -18,8 +18,14 @@ namespace jeffreys::detail {
 struct text_row {
     Index line = 0; ///< Where it starts, from 1.
     std::vector<std::string_view>
-        cells; ///< Without their quotes, and with no empty ones at the end.
+        cells;             ///< Without their quotes, and with no empty ones at the end.
+    std::string_view text; ///< As written, without the line ending.
+    bool quoted = false;   ///< Whether the first cell is.
 };
+
+inline std::string_view cell_of(const text_row& row, std::size_t column) {
+    return column < row.cells.size() ? row.cells[column] : std::string_view();
+}
 
 inline std::string_view trimmed(std::string_view cell) {
     constexpr std::array<std::string_view, 3> blanks{" ", "\t", "\xc2\xa0"};
@@ -42,8 +48,11 @@ public:
         row.cells.clear();
         while (row.cells.empty() && !rest_.empty()) {
             row.line = line_;
+            const std::string_view start = rest_;
+            row.quoted = rest_.substr(past_blanks(0)).starts_with('"');
             do {
                 row.cells.push_back(trimmed(cell()));
+                row.text = start.substr(0, start.size() - rest_.size());
             } while (take_delimiter());
             while (!row.cells.empty() && row.cells.back().empty()) {
                 row.cells.pop_back();

@@ -4,8 +4,8 @@
 #include <jeffreys/run/job_monitor.hpp>
 
 #include <algorithm>
+#include <locale>
 #include <numeric>
-#include <set>
 
 namespace jeffreys::detail {
 
@@ -18,24 +18,45 @@ struct regression_data {
     matrix test_targets; ///< No rows if TEST has none.
 };
 
+/// A name without what programs change in it: R makes "dose..mg." of "Dose (mg)".
+inline std::string bare_name(std::string name) {
+    std::erase_if(name, [](char letter) {
+        return letter == ' ' || std::ispunct(letter, std::locale::classic());
+    });
+    return name;
+}
+
+/// For each of TRAIN's names, the column of TEST that has it, or else TEST's width. Exact names go
+/// first, and columns that share a name are paired in order.
+inline std::vector<Index> columns_by_name(const table& train, const table& test) {
+    const Index none = test.values.cols();
+    std::vector<Index> columns(train.names.size(), none);
+    std::vector<bool> taken(test.names.size());
+    for (const bool exact : {true, false}) {
+        for (std::size_t i = 0; i < columns.size(); ++i) {
+            for (std::size_t j = 0; j < taken.size() && columns[i] == none; ++j) {
+                if (!taken[j] && (exact ? train.names[i] == test.names[j]
+                                        : same_name(train.names[i], test.names[j]))) {
+                    columns[i] = static_cast<Index>(j);
+                    taken[j] = true;
+                }
+            }
+        }
+    }
+    return columns;
+}
+
 /// TEST's column for each input of TRAIN, then for each target if it has them all. Names decide
 /// where both tables have them; otherwise positions do.
 inline std::vector<Index> match_columns(const table& train, const table& test, Index inputs,
                                         const std::string& path, std::ostream* notices) {
-    const auto distinct = [](const table& one) {
-        return one.has_header &&
-               std::set(one.names.begin(), one.names.end()).size() == one.names.size();
-    };
     std::vector<Index> columns;
-    if (distinct(train) && distinct(test)) {
+    if (train.has_header && test.has_header) {
+        columns = columns_by_name(train, test);
         for (const std::string& name : train.names) {
-            auto found = std::ranges::find(test.names, name);
-            if (found == test.names.end()) {
-                found = std::ranges::find_if(test.names, [&](const std::string& other) {
-                    return same_name(name, other) && std::ranges::count(train.names, other) == 0;
-                });
-            }
-            columns.push_back(found - test.names.begin());
+            const auto copies = std::ranges::count(test.names, name);
+            require(copies <= std::ranges::count(train.names, name), path, " has ", copies,
+                    " columns named '", name, "'; give each column a name of its own");
         }
         const auto absent = std::ranges::find(columns, test.values.cols()) - columns.begin();
         if (absent >= inputs) {
@@ -49,6 +70,14 @@ inline std::vector<Index> match_columns(const table& train, const table& test, I
         require(std::ranges::count(columns, test.values.cols()) == train.values.cols(), path,
                 " has no column '", train.names[absent],
                 "'; give it every input of the training table, under the same name");
+        for (std::size_t j = 0; j < std::min(test.names.size(), train.names.size()); ++j) {
+            const auto alike = [&](const std::string& name) {
+                return same_name(bare_name(name), bare_name(test.names[j]));
+            };
+            require(alike(train.names[j]) || std::ranges::none_of(train.names, alike), path,
+                    " has its columns in another order, and spells '", test.names[j],
+                    "' otherwise; give them the names of the training table");
+        }
     }
     if ((train.has_header || test.has_header) && train.names != test.names) {
         say(notices, "warning: the columns of ", path,
