@@ -37,6 +37,11 @@ struct state_dict {
         put(name + ".running_var", random.normals(width, 1).array().exp());
     }
 
+    void add_check(const jf::vector& output) {
+        put("check.decoder.inputs", code().transpose());
+        put("check.decoder.outputs", output.transpose());
+    }
+
     jf::vector part(const std::string& name) const { return file.tensors.at(name).values; }
 
     jf::vector dense(const std::string& name, const jf::vector& x) const {
@@ -193,6 +198,157 @@ TEST_CASE("stored outputs are checked, to the precision of the stored type") {
     CHECK_REFUSED(dict.load({"decoder.0", "tanh"}), "does not fit the shapes");
 }
 
+TEST_CASE("in nested Sequentials a batch normalisation is placed rightly, or not at all") {
+    struct nesting {
+        std::string first, norm, last;
+        bool after; // whether the normalisation follows the activation
+        bool known; // whether the numbers show that
+    };
+    for (const auto& [first, norm, last, after, known] : std::vector<nesting>{
+             {"0.0", "1.0", "1.1", true, true},
+             {"0", "2.0", "2.1", true, true},
+             {"0.0", "1", "2.0", true, true},
+             {"0.0", "0.1", "1.0", false, true},
+             {"0", "1.0", "2", false, true},
+             {"fcs.0", "norms.0", "fcs.1", false, true},
+             {"0.0", "1.0", "2.0", true, false},
+             {"0.0", "1.0", "2.0", false, false},
+             {"0.0", "0.2", "1.0", true, false},
+             {"0", "1.1", "2", true, false},
+             {"stem.0", "bn", "out", true, false},
+             {"0.fc", "1.bn", "1.fc", true, false},
+         }) {
+        const std::string a = "net." + first;
+        const std::string bn = "net." + norm;
+        const std::string b = "net." + last;
+        const std::string layers = jf::detail::join_list({a, bn, b});
+        CAPTURE(layers);
+        state_dict dict;
+        dict.add_dense(a, 2, 5);
+        dict.add_norm(bn, 5);
+        dict.add_dense(b, 5, 4);
+        const jf::vector sums = dict.dense(a, dict.code());
+        const jf::vector output =
+            dict.dense(b, after ? dict.norm(bn, squashed(sums)) : squashed(dict.norm(bn, sums)));
+        CHECK(dict.gives({layers, after ? "tanh,linear,linear" : "linear,tanh,linear"}, output));
+        if (first != "0" || last != "2") { // between those it is taken anyway
+            CHECK_REFUSED(dict.load({jf::detail::join_list({a, b}), "tanh,linear"}),
+                          (bn + ".running_mean").c_str());
+        }
+        if (!known) {
+            CHECK_REFUSED(dict.load({layers, "tanh,linear"}), "before or after its activation");
+            dict.add_check(output);
+        }
+        if (known || !after) {
+            CHECK(dict.gives({layers, "tanh,linear"}, output));
+        } else {
+            CHECK_REFUSED(dict.load({layers, "tanh,linear"}), "before or after its activation");
+        }
+    }
+}
+
+TEST_CASE("tensors inside the decoder that are not read are refused by name") {
+    for (const std::string name :
+         {"decoder.0.weight_mask", "decoder.0.mask", "decoder.0.weight_orig", "decoder.2.bias_orig",
+          "decoder.0.lora_A", "decoder.2.lora_B.default.weight", "decoder.lora_A.weight",
+          "decoder.1.gamma", "decoder.3.beta", "decoder.norm.weight", "decoder.1.weight",
+          "decoder.bias", "decoder.shared_bias", "decoder.biases.0", "decoder.1.block.weight",
+          "decoder.0.parametrizations.weight.original0"}) {
+        CAPTURE(name);
+        state_dict dict;
+        dict.add_dense("decoder.0", 2, 5);
+        dict.add_dense("decoder.2", 5, 4);
+        const bool square = name.find("lora") != name.npos || name.find("block") != name.npos;
+        dict.put(name, jf::matrix::Ones(5, square ? 5 : 1));
+        for (const char* layers : {"", "decoder.0,decoder.2"}) {
+            CHECK_REFUSED(dict.load({layers, "tanh,linear"}), ('\'' + name + '\'').c_str());
+            CHECK_REFUSED(dict.load({layers, "tanh,linear"}), "ONNX");
+        }
+    }
+}
+
+TEST_CASE("a module is the network's own by its name, its layers or its numbers") {
+    state_dict dict;
+    const auto two_layers = [&](const char* first, const char* second, const char* extra) {
+        dict.add_dense(first, 2, 5);
+        dict.add_dense(second, 5, 4);
+        dict.put(extra, jf::matrix::Ones(5, 1));
+        dict.file.metadata = {{"decoder.layers", jf::detail::join_list({first, second})},
+                              {"decoder.activations", "tanh,linear"}};
+        return dict.dense(second, squashed(dict.dense(first, dict.code())));
+    };
+    SUBCASE("named for its role, with a second head") {
+        dict.add_dense("vae.dec.log_variance", 5, 4);
+        two_layers("vae.dec.fc", "vae.dec.mean", "vae.dec.norm.gamma");
+        CHECK_REFUSED(dict.load(), "not read: 'vae.dec.norm.gamma'.");
+        dict.file.tensors.erase("vae.dec.norm.gamma");
+        CHECK(dict.load().warnings.at(0).c_str() == doctest::Contains("log_variance.weight"));
+    }
+    SUBCASE("with no other layers, unless a check shows that the tensor plays no part") {
+        const jf::vector output = two_layers("g.a", "g.b", "g.shift");
+        CHECK_REFUSED(dict.load(), "'g.shift'");
+        dict.add_check(output * 1.01);
+        CHECK_REFUSED(dict.load(), "'g.shift'");
+        dict.add_check(output);
+        CHECK(dict.gives({}, output));
+    }
+    SUBCASE("the whole file") {
+        CHECK(dict.gives({}, two_layers("fc1", "fc2", "data_mean")));
+        dict.put("ln.gamma", jf::matrix::Ones(5, 1));
+        CHECK_REFUSED(dict.load(), "not read: 'ln.gamma'.");
+    }
+    SUBCASE("half of a Sequential") {
+        dict.add_dense("0", 4, 2);
+        const jf::vector output = two_layers("2", "4", "1.gamma");
+        CHECK(dict.gives({}, output));
+        dict.put("3.gamma", jf::matrix::Ones(5, 1));
+        CHECK_REFUSED(dict.load(), "not read: '3.gamma'.");
+    }
+    SUBCASE("shared with the encoder") {
+        dict.add_dense("module.fc1", 4, 2);
+        CHECK(dict.gives({}, two_layers("module.fc3", "module.fc4", "module.ln.gamma")));
+        CHECK(dict.load().warnings.at(0).c_str() == doctest::Contains("'module.ln.gamma'"));
+    }
+    SUBCASE("counters, and tensors outside") {
+        dict.put("encoder.0.weight_mask", jf::matrix::Ones(2, 4));
+        dict.put("log_sigma", jf::matrix::Ones(1, 1));
+        dict.add_dense("encoder.0", 4, 2);
+        CHECK(
+            dict.gives({}, two_layers("decoder.0", "decoder.2", "decoder.1.num_batches_tracked")));
+        CHECK(dict.load().warnings.empty());
+        CHECK_REFUSED(dict.load({.encoder_activations = "linear"}), "'encoder.0.weight_mask'");
+    }
+    SUBCASE("a bias that is stored under another name") {
+        two_layers("decoder.0", "decoder.2", "bias");
+        dict.file.tensors.erase("decoder.0.bias");
+        dict.file.metadata["decoder.0.bias"] = "bias";
+        CHECK_REFUSED(dict.load(), "'decoder.0.bias' is tied to 'bias'");
+    }
+}
+
+TEST_CASE("a check of low precision is named as the cause, and hides no wrong activation") {
+    state_dict dict;
+    dict.add_dense("decoder.0", 2, 16);
+    dict.add_dense("decoder.2", 16, 8);
+    dict.file.tensors["decoder.2.weight"].values *= 0.02;
+    const jf::vector output =
+        dict.dense("decoder.2", squashed(dict.dense("decoder.0", dict.code())));
+    for (const double rounding : {0x1p-8, 0x1p-11}) { // of BF16, and of TF32
+        dict.add_check(output * (1 + rounding));
+        CHECK_REFUSED(dict.load({.activations = "tanh,linear"}),
+                      "autocast (BF16 or F16) or with TF32");
+    }
+    dict.add_check(output.cast<float>().cast<Eigen::bfloat16>().cast<double>());
+    CHECK(dict.gives({.activations = "tanh,linear"}, output));
+    dict.add_check(output);
+    dict.file.tensors["check.decoder.outputs"].type = jf::number_type::bf16;
+    CHECK(dict.gives({.activations = "tanh,linear"}, output));
+    const jf::vector wrong =
+        dict.load({.activations = "elu,linear", .check = false}).decoder.output(dict.code());
+    REQUIRE(wrong.isApprox(output, 4e-2));
+    CHECK_REFUSED(dict.load({.activations = "elu,linear"}), "with tanh for elu after layer 1");
+}
+
 TEST_CASE("what cannot be loaded is named") {
     state_dict dict;
     dict.add_dense("decoder.0", 2, 5);
@@ -223,6 +379,7 @@ TEST_CASE("what cannot be loaded is named") {
     }
     SUBCASE("weight normalisation") {
         dict.put("decoder.4.weight_v", jf::matrix::Ones(6, 6));
+        dict.put("decoder.4.weight_g", jf::matrix::Ones(6, 1));
         CHECK_REFUSED(dict.load(), "remove_weight_norm");
     }
     SUBCASE("a layer whose weight is missing") {

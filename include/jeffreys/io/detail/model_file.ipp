@@ -5,12 +5,16 @@
 #include <jeffreys/io/detail/number_bytes.hpp>
 #include <jeffreys/io/detail/other_model_formats.hpp>
 #include <jeffreys/io/detail/safetensors_header.hpp>
+#include <jeffreys/io/detail/stored_check.hpp>
 #include <jeffreys/io/detail/stored_layers.hpp>
 #include <jeffreys/io/detail/stored_network.hpp>
+#include <jeffreys/io/detail/stored_unread.hpp>
 #include <jeffreys/io/detail/text_lists.hpp>
 #include <jeffreys/io/model_file.hpp>
 
+#include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <set>
 #include <string_view>
 #include <utility>
@@ -42,20 +46,41 @@ public:
             loaded.label = static_cast<int>(number);
         }
         warn_of_unused_norms(loaded);
+        warn_of_tensors_beside(loaded);
         return loaded;
     }
 
 private:
     network<float> load_network(const std::string& role, const std::string& names,
                                 const std::string& functions) {
-        const auto listed = names.empty() ? metadata_or(header_, role + ".layers") : names;
-        const auto stored = select_layers(layers_, listed.empty() ? role : listed, role);
+        auto listed = names.empty() ? metadata_or(header_, role + ".layers") : names;
+        listed = listed.empty() ? role : listed;
+        const auto stored = select_layers(layers_, listed, role);
+        check_layers(header_, stored);
+        const unread_tensors unread(header_, layers_, stored, split_list(listed), role);
+        const auto refuse_unread = [&] {
+            require(unread.inside.empty(), "the ", role,
+                    " has tensors that are not read: ", quoted_names(unread.inside),
+                    ". If they are dense layers or batch normalisations, name every layer with --",
+                    role, unread_mend(unread.inside));
+        };
+        const bool verified = options_.check && stored_check::is_in(header_, role);
+        if (!verified) {
+            refuse_unread();
+        }
         check_chain(header_, stored, role);
         const auto placed = place_activations(
             stored, functions.empty() ? metadata_or(header_, role + ".activations") : functions,
             role);
-        auto loaded = read_network(header_, stored, placed);
-        const bool verified = options_.check && verify_network(header_, loaded, stored, role);
+        require(verified || placed.doubt.empty(), placed.doubt);
+        auto loaded = read_network(header_, stored, placed.functions);
+        if (!verified) {
+            beside_.insert(unread.beside.begin(), unread.beside.end());
+        } else if (const stored_check check(header_, loaded, stored, role); !check.is_exact()) {
+            refuse_unread();
+            require(placed.doubt.empty(), placed.doubt);
+            check.enforce();
+        }
         for (const auto& layer : stored) {
             used_.insert(layer.name);
             if (!verified) {
@@ -127,10 +152,24 @@ private:
         }
     }
 
+    void warn_of_tensors_beside(model& loaded) const {
+        std::vector<std::string> names;
+        std::ranges::copy_if(beside_, std::back_inserter(names), [&](const std::string& name) {
+            return !used_.contains(name.substr(0, name.rfind('.')));
+        });
+        if (!names.empty()) {
+            loaded.warnings.push_back(
+                text("the tensors ", quoted_names(names),
+                     " are not read; if the decoder or the encoder uses "
+                     "them, this is another function. Store a check to know"));
+        }
+    }
+
     const safetensors_header& header_;
     model_options options_;
     std::vector<stored_layer> layers_;
     std::set<std::string> used_;
+    std::set<std::string> beside_; // unread tensors that may belong to an unverified network
     std::set<std::pair<std::string, Index>> unverified_; // parents and widths of such layers
 };
 

@@ -59,22 +59,30 @@ inline std::string natural_key(std::string_view name) {
     return key;
 }
 
+/// The factors of a low-rank adapter look like layers, but run beside one.
+inline bool is_adapter(const std::string& name) {
+    constexpr std::array marks{"lora_A", "lora_B", "lora_a.", "lora_b.", "lora_up", "lora_down"};
+    return std::ranges::any_of(marks,
+                               [&](const char* mark) { return name.find(mark) != name.npos; });
+}
+
 /// Every layer in the file, in the natural order of names.
 inline std::vector<stored_layer> find_layers(const safetensors_header& header) {
     using enum stored_layer::kind;
     // Of a layer's tensors, the first in this list tells its kind.
-    constexpr std::array<std::pair<std::string_view, stored_layer::kind>, 7> endings{
+    constexpr std::array<std::pair<std::string_view, stored_layer::kind>, 8> endings{
         {{".running_mean", batch_norm},
          {".parametrizations.weight.original", reparametrized},
          {".parametrizations.weight.original1", reparametrized},
          {".weight_orig", reparametrized},
          {".weight_v", reparametrized},
+         {".base_layer.weight", reparametrized},
          {".weight", dense},
          {".bias", lone_bias}}};
     std::map<std::string, stored_layer> found;
     for (const auto& [ending, type] : endings) {
         for (const auto& [name, entry] : header.entries()) {
-            if (!name.ends_with(ending)) {
+            if (!name.ends_with(ending) || is_adapter(name)) {
                 continue;
             }
             stored_layer layer{name.substr(0, name.size() - ending.size()), type, entry.shape};
@@ -93,18 +101,13 @@ inline std::vector<stored_layer> find_layers(const safetensors_header& header) {
     return layers;
 }
 
-/// The layers under `name`, if all are numbered: decoder.0, decoder.2, ... for "decoder".
+/// The numbered layers under `name`: decoder.0, decoder.2, ... for "decoder".
 inline std::vector<stored_layer> numbered_layers(const std::vector<stored_layer>& all,
                                                  const std::string& name) {
     std::vector<stored_layer> inside;
-    for (const std::string prefix = name + '.'; const auto& layer : all) {
-        if (layer.name.starts_with(prefix)) {
-            if (!layer.position()) {
-                return {};
-            }
-            inside.push_back(layer);
-        }
-    }
+    std::ranges::copy_if(all, std::back_inserter(inside), [&](const stored_layer& layer) {
+        return layer.name.starts_with(name + '.') && layer.position();
+    });
     return inside;
 }
 
@@ -116,12 +119,14 @@ inline std::vector<stored_layer> select_layers(const std::vector<stored_layer>& 
     auto previous = all.end();
     for (const auto& name : split_list(list)) {
         const auto named = std::ranges::find(all, name, &stored_layer::name);
-        if (named == all.end()) {
-            const auto inside = numbered_layers(all, name);
+        const bool whole = named != all.end() && (named->type == stored_layer::kind::dense ||
+                                                  named->type == stored_layer::kind::batch_norm);
+        // A Sequential with a tensor of its own, such as a shared bias, looks like a layer too.
+        const auto inside = whole ? std::vector<stored_layer>() : numbered_layers(all, name);
+        if (named == all.end() || !inside.empty()) {
             require(!inside.empty(), "it has no layer ", in_quotes(name),
-                    ", nor only numbered ones "
-                    "under that name; name the layers with --",
-                    role, " (`jeffreys inspect` lists them and suggests the flags)");
+                    ", nor numbered ones under that name; name the layers with --", role,
+                    " (`jeffreys inspect` lists them and suggests the flags)");
             chosen.insert(chosen.end(), inside.begin(), inside.end());
         } else {
             if (previous < named && previous->position() && named->position() &&

@@ -126,47 +126,6 @@ inline network<float> read_network(const safetensors_header& header,
     return network<float>(std::move(rounded));
 }
 
-/// Compares a network with the tensors check.ROLE.inputs and check.ROLE.outputs, up to the rounding
-/// of the coarsest type involved. Returns false if the file has none.
-inline bool verify_network(const safetensors_header& header, const network<float>& loaded,
-                           const std::vector<stored_layer>& stored, const std::string& role) {
-    constexpr Index max_rows = 64;
-    const std::string check = "check." + role;
-    if (!header.entries().contains(check + ".inputs") &&
-        !header.entries().contains(check + ".outputs")) {
-        return false;
-    }
-    const matrix inputs = read_finite(header, check + ".inputs");
-    const matrix outputs = read_finite(header, check + ".outputs");
-    const Index rows = inputs.size() / loaded.input_size();
-    const char* const mend = "; check the layers, their order and the activations, and that the "
-                             "module was in eval() mode (--no-check loads it regardless)";
-    require(rows > 0 && inputs.size() == rows * loaded.input_size() &&
-                outputs.size() == rows * loaded.output_size(),
-            "the ", role, " maps ", loaded.input_size(), " values to ", loaded.output_size(),
-            ", which does not fit the shapes of ", check, ".inputs and ", check, ".outputs", mend);
-
-    double tolerance = 2e-4;
-    const auto allow_for = [&](const std::string& name) {
-        const auto found = header.entries().find(name);
-        const std::string dtype = found == header.entries().end() ? "" : found->second.dtype;
-        tolerance = std::max(tolerance, dtype == "BF16" ? 4e-2 : dtype == "F16" ? 5e-3 : 0);
-    };
-    allow_for(check + ".outputs");
-    for (const auto& layer : stored) {
-        allow_for(layer.name + ".weight");
-    }
-    using rows_of = Eigen::Map<const matrix>;
-    const rows_of expected(outputs.data(), std::min(rows, max_rows), loaded.output_size());
-    const matrix found =
-        loaded.outputs(rows_of(inputs.data(), expected.rows(), loaded.input_size()));
-    const double misfit = (found - expected).norm();
-    require(misfit <= tolerance * expected.norm(), "the ", role, " does not give the stored ",
-            check, ".outputs: its relative error is ", misfit / expected.norm(),
-            ", and rounding explains ", tolerance, mend);
-    return true;
-}
-
 /// Names the layers ROLE.0, ROLE.2, ..., as a Sequential of Linear modules and activations does.
 inline void add_network(tensor_file& file, const network<float>& saved, const std::string& role) {
     std::vector<std::string> functions;
