@@ -3,6 +3,7 @@
 // Opt-in: link jeffreys::mpi, and start the program with mpirun.
 
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/executors.hpp>
 #include <jeffreys/core/types.hpp>
@@ -10,7 +11,9 @@
 #include <mpi.h>
 
 #include <array>
+#include <atomic>
 #include <concepts>
+#include <csignal>
 #include <exception>
 #include <limits>
 #include <memory>
@@ -20,12 +23,15 @@
 
 namespace jeffreys {
 
-/// Starts and ends MPI, for a program that does not do so itself.
+/// Starts and ends MPI, unless the program does so itself.
 class mpi_environment {
 public:
     mpi_environment() {
-        int provided = 0;
-        MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+        MPI_Initialized(&started_before_);
+        if (started_before_ == 0) {
+            int provided = 0;
+            MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+        }
     }
     mpi_environment(const mpi_environment&) = delete;
     mpi_environment& operator=(const mpi_environment&) = delete;
@@ -33,10 +39,15 @@ public:
     /// MPI_Finalize waits for the other ranks. A rank that fails leaves without it, which makes
     /// mpirun end them all.
     ~mpi_environment() {
-        if (std::uncaught_exceptions() == 0) {
+        int ended = 0;
+        MPI_Finalized(&ended);
+        if (started_before_ == 0 && ended == 0 && std::uncaught_exceptions() == 0) {
             MPI_Finalize();
         }
     }
+
+private:
+    int started_before_ = 0;
 };
 
 namespace detail {
@@ -44,6 +55,45 @@ namespace detail {
 template <class Compute>
 concept batch_task = requires(const Compute& compute, const matrix& inputs, matrix& outputs) {
     { compute(inputs, outputs) } -> std::same_as<std::optional<row_failure>>;
+};
+
+/// While it lives, SIGINT and SIGTERM do nothing, unless the program handles them. A scheduler
+/// signals every rank, and the root needs the others to finish its step. After one signal the rank
+/// stays deaf, for mpirun sends another while the root is still writing.
+class signal_shelter {
+public:
+    signal_shelter() {
+        struct sigaction action{};
+        action.sa_handler = hear; // SIG_IGN would pass on to the programs that a density starts
+        action.sa_flags = SA_RESTART;
+        replace(SIG_DFL, action);
+    }
+    signal_shelter(const signal_shelter&) = delete;
+    signal_shelter& operator=(const signal_shelter&) = delete;
+
+    ~signal_shelter() {
+        if (!heard) {
+            struct sigaction action{};
+            action.sa_handler = SIG_DFL;
+            replace(hear, action);
+        }
+    }
+
+private:
+    static void hear(int /*number*/) { heard = true; }
+
+    static void replace(void (*handler)(int), struct sigaction action) {
+        sigemptyset(&action.sa_mask);
+        for (const int number : {SIGINT, SIGTERM}) {
+            struct sigaction present{};
+            sigaction(number, nullptr, &present);
+            if (present.sa_handler == handler) {
+                sigaction(number, &action, nullptr);
+            }
+        }
+    }
+
+    static inline std::atomic<bool> heard = false;
 };
 
 /// The messages between the root and the ranks that serve it.
@@ -59,20 +109,29 @@ public:
         int started = 0;
         MPI_Initialized(&started);
         require(started != 0, "MPI has not been started; make an mpi_environment first");
+        int ended = 0;
+        MPI_Finalized(&ended);
+        require(ended == 0, "MPI has ended; make the mpi_executor before MPI_Finalize");
         MPI_Comm_dup(communicator, &ranks_);
         MPI_Comm_rank(ranks_, &rank_);
         MPI_Comm_size(ranks_, &size_);
+        // MPI_Finalize begins by deleting the attributes of MPI_COMM_SELF, while MPI still works.
+        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_close, &key_, nullptr);
+        MPI_Comm_set_attr(MPI_COMM_SELF, key_, this);
     }
     mpi_channel(const mpi_channel&) = delete;
     mpi_channel& operator=(const mpi_channel&) = delete;
 
-    ~mpi_channel() {
-        if (rank_ == 0) {
-            broadcast({});
+    ~mpi_channel() { close(); }
+
+    /// The root tells the other ranks that there is no more work.
+    void close() const {
+        if (is_open()) {
+            MPI_Comm_delete_attr(MPI_COMM_SELF, key_);
         }
-        MPI_Comm_free(&ranks_);
     }
 
+    bool is_open() const { return ranks_ != MPI_COMM_NULL; }
     int rank() const { return rank_; }
     int size() const { return size_; }
 
@@ -92,16 +151,37 @@ public:
         matrix own_outputs(own_inputs.rows(), job.output_width);
         MPI_Scatterv(inputs, in.counts.data(), in.starts.data(), MPI_DOUBLE, own_inputs.data(),
                      in.counts[rank_], MPI_DOUBLE, 0, ranks_);
-        auto failure = compute(own_inputs, own_outputs);
+        // A rank that left now would strand the others, so an exception waits for the batch's end.
+        std::optional<row_failure> failure;
+        std::exception_ptr thrown;
+        try {
+            failure = compute(own_inputs, own_outputs);
+        } catch (const std::exception& fault) {
+            thrown = std::current_exception();
+            failure = row_failure{0, fault.what(), true};
+        }
         MPI_Gatherv(own_outputs.data(), out.counts[rank_], MPI_DOUBLE, outputs, out.counts.data(),
                     out.starts.data(), MPI_DOUBLE, 0, ranks_);
         if (failure) {
             failure->row += in.starts[rank_] / job.input_width;
         }
-        return first_failure(failure);
+        failure = first_failure(failure);
+        if (thrown && rank_ == 0) {
+            std::rethrow_exception(thrown);
+        }
+        return failure;
     }
 
 private:
+    static int on_close(MPI_Comm /*self*/, int key, void* attribute, void* /*extra*/) {
+        auto& channel = *static_cast<mpi_channel*>(attribute);
+        if (channel.rank_ == 0) {
+            channel.broadcast({});
+        }
+        MPI_Comm_free_keyval(&key); // takes effect when the attribute is gone
+        return MPI_Comm_free(&channel.ranks_);
+    }
+
     struct slices {
         slices(Index rows, int width, int ranks) : counts(ranks), starts(ranks) {
             for (int rank = 0; rank < ranks; ++rank) {
@@ -133,6 +213,7 @@ private:
     }
 
     MPI_Comm ranks_ = MPI_COMM_NULL;
+    int key_ = MPI_KEYVAL_INVALID;
     int rank_ = 0;
     int size_ = 1;
 };
@@ -141,15 +222,23 @@ private:
 
 /// Shares each batch of likelihoods among MPI ranks, and among `threads` threads in each.
 /// Every rank makes the same sampler. The root runs it; the others call its `serve()`, which
-/// returns when the root's executor and all its copies are gone.
+/// returns when the root calls `dismiss` or MPI_Finalize, or its executor and all copies are gone.
 class mpi_executor {
 public:
     explicit mpi_executor(Index threads = 1, MPI_Comm communicator = MPI_COMM_WORLD)
-        : threads_(threads), channel_(std::make_shared<const detail::mpi_channel>(communicator)) {}
+        : threads_(threads), channel_(std::make_shared<detail::mpi_channel>(communicator)) {}
 
     bool is_root() const { return channel_->rank() == 0; }
     Index ranks() const { return channel_->size(); }
     Index workers() const { return threads_.workers(); }
+
+    /// On the root, lets the other ranks return from `serve()`, for good. Call it before the
+    /// program's own messages to them. Elsewhere it does nothing.
+    void dismiss() const {
+        if (is_root()) {
+            channel_->close();
+        }
+    }
 
     template <std::invocable<Index, Index> Task>
     void run(Index count, const Task& task) const {
@@ -160,6 +249,8 @@ public:
     std::optional<detail::row_failure> map_rows(const matrix& inputs, matrix& outputs,
                                                 const Compute& compute) const {
         detail::require(is_root(), "only the root rank runs a sampler; the others call serve()");
+        detail::require(channel_->is_open(), "the other ranks have stopped serving; sample before "
+                                             "dismiss() and MPI_Finalize");
         detail::require(inputs.size() + outputs.size() <= std::numeric_limits<int>::max(),
                         "a batch passes MPI's limit of 2^31 numbers; use fewer walkers");
         const auto job =
@@ -171,8 +262,14 @@ public:
     template <detail::batch_task Compute>
     void serve(const Compute& compute) const {
         detail::require(!is_root(), "the root rank runs the sampler; only the others call serve()");
-        for (auto job = channel_->broadcast({}); job.rows >= 0; job = channel_->broadcast({})) {
-            channel_->share(job, nullptr, nullptr, compute);
+        const detail::signal_shelter shelter;
+        const detail::interruption_scope root_decides(false);
+        while (channel_->is_open()) {
+            if (const auto job = channel_->broadcast({}); job.rows >= 0) {
+                channel_->share(job, nullptr, nullptr, compute);
+            } else {
+                channel_->close();
+            }
         }
     }
 
