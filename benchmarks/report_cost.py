@@ -4,14 +4,12 @@ Each case's run is sampled into FOLDER once, and kept. Memory is the peak of the
 and the Python processes that it starts.
 """
 
-import json
-import struct
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-import numpy as np
+from random_model import write_random_model
 
 ONES = Path(__file__).resolve().parents[1] / "examples/data/ones.safetensors"
 STRETCH = "--move stretch --temperatures 1 --walkers 100 --warmup 200 --steps"
@@ -23,24 +21,6 @@ CASES = {
     "million": (f"{STRETCH} 10000", ""),
     "wide": (f"{STRETCH} 200 --box=-2,2", ""),
 }
-
-
-def write_wide_model(path: Path) -> Path:
-    """A random 10-100-12288 decoder, with 2,000 codes."""
-    shapes = {
-        "decoder.0.weight": (100, 10),
-        "decoder.1.weight": (12288, 100),
-        "codes": (2000, 10),
-    }
-    header: dict[str, object] = {"__metadata__": {"decoder.activations": "tanh,sigmoid"}}
-    random, data = np.random.default_rng(1), b""
-    for name, shape in shapes.items():
-        raw = random.normal(scale=0.3, size=shape).astype("<f4").tobytes()
-        header[name] = dict(dtype="F32", shape=shape, data_offsets=[len(data), len(data + raw)])
-        data += raw
-    text = json.dumps(header).encode()
-    path.write_bytes(struct.pack("<Q", len(text)) + text + data)
-    return path
 
 
 def measure(command: list[str]) -> str:
@@ -61,7 +41,8 @@ def main(tool: str, folder: Path, cases: list[str]) -> None:
         sample_flags, report_flags = CASES[name]
         run = str(folder / name)
         if not Path(run, "summary.json").exists():
-            model = write_wide_model(folder / "wide.safetensors") if name == "wide" else ONES
+            wide = folder / "wide.safetensors"
+            model = write_random_model(wide, 10, 100, 12288) if name == "wide" else ONES
             command = [tool, "sample", str(model), "--out", run, "--resume", *sample_flags.split()]
             print(f"{name}: sample {measure(command)}", flush=True)
         print(f"{name}: report {measure([tool, 'report', run, *report_flags.split()])}", flush=True)

@@ -4,8 +4,8 @@ set(JEFFREYS_TEST_FLAGS "" CACHE STRING "More compiler flags for the tests and t
 find_package(doctest CONFIG REQUIRED)
 find_package(rapidcheck CONFIG REQUIRED)
 
-# Tests run side by side, so idle threads must not spin.
-set(jeffreys_test_environment OMP_WAIT_POLICY=passive PYTHONDONTWRITEBYTECODE=1
+# Tests run side by side, so idle threads must not spin. Those that ask for threads must get them.
+set(jeffreys_test_environment OMP_WAIT_POLICY=passive OMP_DYNAMIC=false PYTHONDONTWRITEBYTECODE=1
                               JEFFREYS=${PROJECT_BINARY_DIR}/bin/jeffreys)
 set(jeffreys_test_environment ${jeffreys_test_environment} PARENT_SCOPE)
 

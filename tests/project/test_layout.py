@@ -57,7 +57,8 @@ class Layout(unittest.TestCase):
     def test_the_umbrella_has_all_that_needs_only_eigen_and_boost(self):
         outside = reachable(UMBRELLA).difference(FILES)
         self.assertIn("Eigen/Core", outside)
-        known = re.compile(r"\w+$|Eigen/|unsupported/Eigen/|boost/|omp\.h|\w+intrin\.h|arm_neon\.h")
+        known = re.compile(r"\w+$|Eigen/|unsupported/Eigen/|boost/|omp\.h|\w+intrin\.h|arm_neon\.h"
+                           r"|sys/resource\.h")
         self.assertEqual([name for name in outside if not known.match(name)], [])
         left_out = {header for header in set(HEADERS) - {UMBRELLA, *FORWARDING}
                     if layer_of(header) not in ("io", "run", "report")} - reachable(UMBRELLA)
