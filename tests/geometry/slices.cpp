@@ -1,8 +1,10 @@
 #include <jeffreys/core/point_set.hpp>
+#include <jeffreys/geometry/detail/section_outputs.hpp>
 #include <jeffreys/geometry/slices.hpp>
 #include <jeffreys/geometry/widths.hpp>
 #include <jeffreys/model/function_decoders.hpp>
 
+#include <support/shapes.hpp>
 #include <support/testing.hpp>
 
 #include <cmath>
@@ -57,6 +59,24 @@ TEST_CASE("the densest cut of a cone is at its base, and the midpoint cut is hal
     };
     CHECK(std::abs(across(jf::slice_cut::midpoint) - 0.55) < 0.05);
     CHECK(across(jf::slice_cut::densest) > 0.9);
+}
+
+TEST_CASE("the longest chord is that of a search through all pairs") {
+    // On a sphere no pair can be left out, and in a cloud most can.
+    const testing::linear_map same{jf::matrix::Identity(5, 5)};
+    const jf::matrix cloud = jf::random_stream(3).normals(400, 5);
+    const jf::serial_executor alone;
+    for (const jf::matrix& points : {cloud, jf::matrix(cloud.rowwise().normalized())}) {
+        const jf::matrix seen = points.rightCols(4);
+        double longest = 0;
+        for (const auto& one : seen.rowwise()) {
+            longest = std::max(longest, (seen.rowwise() - one).rowwise().norm().maxCoeff());
+        }
+        const jf::vector chord = jf::detail::section_outputs(same, points, alone)
+                                     .longest_chord(jf::matrix::Identity(1, 5));
+        CHECK(chord.norm() == doctest::Approx(longest).epsilon(1e-12));
+        CHECK(chord[0] == 0);
+    }
 }
 
 TEST_CASE("slices refuse what they cannot do") {

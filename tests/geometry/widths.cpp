@@ -113,6 +113,8 @@ TEST_CASE("widths are the same on any number of threads") {
     const auto threaded = jf::principal_widths(map, samples, {}, jf::openmp_executor(3));
     CHECK(serial.axes == threaded.axes);
     CHECK(serial.widths == threaded.widths);
+    CHECK(serial.width_errors == threaded.width_errors);
+    CHECK(serial.mean == threaded.mean);
 }
 #endif
 

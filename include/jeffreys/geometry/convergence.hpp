@@ -26,13 +26,11 @@ matrix thinned_log_volume(const Source& source, Index stride) {
 inline matrix principal_components(const row_function& map, const manifold_widths& widths,
                                    const matrix& points, const executor_view& runner) {
     matrix components(points.rows(), widths.axes.rows());
-    runner.run(components.size() > 0 ? divide_up(points.rows(), sample_block_rows) : 0,
-               [&](Index block, Index /*worker*/) {
-                   const Index first = block * sample_block_rows;
-                   const Index count = std::min(sample_block_rows, points.rows() - first);
-                   components.middleRows(first, count) =
-                       widths.project(map(points.middleRows(first, count)));
-               });
+    for_row_blocks(runner, components.size() > 0 ? points.rows() : 0, widths.mean.size(),
+                   [&](Index first, Index count) {
+                       components.middleRows(first, count) =
+                           widths.project(map(points.middleRows(first, count)));
+                   });
     return components;
 }
 

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <jeffreys/core/concepts.hpp>
-#include <jeffreys/core/detail/product.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/executors.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/geometry/widths.hpp>
 #include <jeffreys/model/decode.hpp>
 #include <jeffreys/statistics/detail/sample_blocks.hpp>
+#include <jeffreys/statistics/detail/wide_rows.hpp>
 
 namespace jeffreys {
 
@@ -22,17 +22,17 @@ vector depths(const Decoder& map, const Source& samples, const manifold_widths& 
                     " outputs, not ", outputs.cols(), " and ", widths.mean.size());
     detail::require(detail::sample_count(samples) > 0 && outputs.allFinite(),
                     "depths need at least one sample, and finite points");
-    const matrix directions = (outputs.rowwise() - widths.mean.transpose()).transpose();
-    const Eigen::RowVectorXd reach = directions.colwise().squaredNorm();
-    matrix further = matrix::Zero(detail::sample_lanes, outputs.rows());
+    const matrix directions = outputs.rowwise() - widths.mean.transpose();
+    const Eigen::RowVectorXd reach = directions.rowwise().squaredNorm().transpose();
+    matrix further = matrix::Zero(detail::sample_lanes(runner), outputs.rows());
     const auto count = [&](const matrix_view& points, Index /*first*/, Index lane) {
-        const matrix along =
-            detail::multiply(decode(map, points).rowwise() - widths.mean.transpose(), directions);
+        const matrix along = detail::project_rows(directions, decode(map, points), widths.mean);
         for (Index i = 0; i < along.rows(); ++i) {
-            further.row(lane) += (along.row(i).array() > reach.array()).cast<double>().matrix();
+            further(lane, i) += static_cast<double>((along.row(i).array() > reach[i]).count());
         }
     };
-    detail::for_each_block(samples, runner, count, [](Index /*lanes*/, Index /*done*/) {});
+    detail::for_each_block(samples, map.output_size(), runner, count,
+                           [](Index /*lanes*/, Index /*done*/) {});
     const auto total = static_cast<double>(detail::sample_count(samples));
     return (reach.array() > 0).select(further.colwise().sum() / total, 0.5).transpose();
 }

@@ -4,11 +4,11 @@
 // points, sample a slab across that line, and repeat inside it.
 
 #include <jeffreys/core/concepts.hpp>
-#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/executors.hpp>
 #include <jeffreys/core/types.hpp>
+#include <jeffreys/geometry/detail/section_outputs.hpp>
 #include <jeffreys/geometry/detail/slab_volume.hpp>
 #include <jeffreys/model/decode.hpp>
 #include <jeffreys/sampling/moves/stretch_move.hpp>
@@ -45,25 +45,6 @@ struct slice {
 
 namespace detail {
 
-/// The difference of the two rows that are furthest apart.
-inline vector longest_chord(matrix rows) {
-    rows.rowwise() -= rows.colwise().mean().eval();
-    const vector radii = rows.rowwise().norm();
-    const std::vector<Index> order = descending_order(radii);
-    vector chord = vector::Zero(rows.cols());
-    double longest = 0;
-    for (auto a = order.begin(); a != order.end(); ++a) {
-        interruption_point();
-        for (auto b = a + 1; b != order.end() && radii[*a] + radii[*b] > longest; ++b) {
-            if (const double length = (rows.row(*a) - rows.row(*b)).norm(); length > longest) {
-                longest = length;
-                chord = (rows.row(*a) - rows.row(*b)).transpose();
-            }
-        }
-    }
-    return chord;
-}
-
 /// The centre of the window that holds the most offsets.
 inline double densest_centre(vector offsets, double window) {
     std::sort(offsets.begin(), offsets.end());
@@ -81,16 +62,15 @@ inline double densest_centre(vector offsets, double window) {
     return centre;
 }
 
-inline slice measure_section(const matrix& points, matrix outputs, const std::vector<slab>& earlier,
+inline slice measure_section(const section_outputs& outputs, const std::vector<slab>& earlier,
                              const slice_options& options) {
-    for (const slab& across : earlier) {
-        for (auto row : outputs.rowwise()) {
-            remove_parts(across.direction.transpose(), row);
-        }
+    matrix basis(std::ssize(earlier), outputs.size());
+    for (Index i = 0; const slab& across : earlier) {
+        basis.row(i++) = across.direction.transpose();
     }
-    const vector chord = longest_chord(outputs);
-    slice section{points, chord.normalized(), chord.norm()};
-    const vector offsets = outputs.lazyProduct(section.direction);
+    const vector chord = outputs.longest_chord(basis);
+    slice section{outputs.points(), chord.normalized(), chord.norm()};
+    const vector offsets = outputs.along(section.direction);
     section.cut = options.cut == slice_cut::midpoint
                       ? (offsets.minCoeff() + offsets.maxCoeff()) / 2
                       : densest_centre(offsets, options.thickness * section.width);
@@ -98,12 +78,9 @@ inline slice measure_section(const matrix& points, matrix outputs, const std::ve
 }
 
 /// Picks different points inside `next` to start from, and thickens it if it holds too few.
-inline matrix start_in_slab(const matrix& points, const matrix& outputs, slab& next,
-                            Index walkers) {
-    vector distances(points.rows());
-    for (Index i = 0; i < points.rows(); ++i) {
-        distances[i] = next.distance(outputs.row(i).transpose());
-    }
+inline matrix start_in_slab(const section_outputs& outputs, slab& next, Index walkers) {
+    const matrix& points = outputs.points();
+    const vector distances = (outputs.along(next.direction).array() - next.centre).abs();
     std::vector<Index> inside;
     for (const Index i : descending_order(-distances)) {
         if (std::ssize(inside) >= walkers && distances[i] > next.thickness / 2) {
@@ -147,22 +124,14 @@ void continue_slicing(slicing_state& state, const Decoder& map, const Region& ar
             "slices need samples, and positive numbers of steps and points");
 
     const Index kept = std::max(options.points, 4 * walkers);
-    matrix points;
-    matrix outputs; // point by point, as in the slab's density, so that both agree on who is inside
-    const auto adopt = [&](const matrix& drawn) {
-        points = drawn;
-        outputs.resize(points.rows(), map.output_size());
-        runner.run(points.rows(), [&](Index i, Index /*worker*/) {
-            outputs.row(i) = map.output(points.row(i).transpose()).transpose();
-        });
-    };
     std::vector<slice>& slices = state.slices;
     std::vector<slab> slabs;
+    section_outputs outputs(
+        map, slices.empty() ? thin_samples(samples, kept) : slices.back().points, runner);
     const auto measure = [&] {
-        slices.push_back(measure_section(points, outputs, slabs, options));
+        slices.push_back(measure_section(outputs, slabs, options));
         after_slice(count);
     };
-    adopt(slices.empty() ? thin_samples(samples, kept) : slices.back().points);
     if (slices.empty()) {
         measure();
     }
@@ -178,16 +147,15 @@ void continue_slicing(slicing_state& state, const Decoder& map, const Region& ar
                     " finds no manifold in its slab; "
                     "cut at the densest section, or give a thicker slab");
             slabs.back().thickness = wanted;
-            const matrix start = start_in_slab(points, outputs, slabs.back(), walkers);
+            const matrix start = start_in_slab(outputs, slabs.back(), walkers);
             auto inside = sampler(posterior(area, slab_volume(map, slabs)), stretch_move{},
                                   sampler_options{.seed = (options.seed << 16U) + state.samplers++,
                                                   .failures = on_failure::reject},
                                   runner);
             const Index thin = std::clamp<Index>(options.steps * walkers / kept, 1, options.steps);
-            adopt(thin_samples(
-                inside.run(start,
-                           {.warmup = options.steps / 4, .steps = options.steps, .thin = thin}),
-                kept));
+            const chain drawn = inside.run(
+                start, {.warmup = options.steps / 4, .steps = options.steps, .thin = thin});
+            outputs = section_outputs(map, thin_samples(drawn, kept), runner);
         }
         measure();
     }

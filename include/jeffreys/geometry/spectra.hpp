@@ -4,6 +4,7 @@
 #include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/executors.hpp>
+#include <jeffreys/core/random.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/model/decode.hpp>
 #include <jeffreys/statistics/detail/sample_blocks.hpp>
@@ -20,6 +21,10 @@ matrix metric_spectra(const Decoder& map, const Source& samples, Index limit = 5
     matrix eigenvalues(points.rows(), points.cols());
     runner.run(points.rows(), [&](Index i, Index /*worker*/) {
         matrix tangents = map.linearize(points.row(i).transpose()).jacobian.transpose();
+        if (tangents.cols() > 4 * tangents.rows()) { // a small triangle is sooner rotated
+            random_stream random(0);
+            tangents = detail::orthonormalise_rows(tangents, random);
+        }
         detail::rotate_to_singular_vectors(tangents);
         eigenvalues.row(i) = tangents.rowwise().squaredNorm().transpose();
     });

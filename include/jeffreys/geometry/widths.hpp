@@ -37,25 +37,28 @@ manifold_widths principal_widths(const Decoder& map, const matrix_view& points,
 
 /// The root-mean-square distance from the samples' mean: that of the samples over that of `codes`,
 /// both seen through `map`. Below 1, the data lie further out than the bulk of the manifold.
-template <row_map Map>
+template <row_map Map, executor Executor = serial_executor>
     requires(!decoder<Map>)
-double radius_ratio(const Map& map, const manifold_widths& widths, const matrix_view& codes) {
+double radius_ratio(const Map& map, const manifold_widths& widths, const matrix_view& codes,
+                    const Executor& runner = {}) {
     detail::require(codes.rows() > 0, "the radius ratio needs at least one code");
-    double sum = 0;
-    for (Index first = 0; first < codes.rows(); first += detail::sample_block_rows) {
-        const Index count = std::min(detail::sample_block_rows, codes.rows() - first);
+    vector squares(codes.rows());
+    detail::for_row_blocks(runner, codes.rows(), widths.mean.size(), [&](Index first, Index count) {
         const matrix outputs = map(codes.middleRows(first, count));
         detail::require(widths.mean.size() == outputs.cols(), "the widths are of ",
                         widths.mean.size(), " outputs, but the codes give ", outputs.cols());
-        sum += (outputs.rowwise() - widths.mean.transpose()).squaredNorm();
-    }
-    return widths.radius / std::sqrt(sum / static_cast<double>(codes.rows()));
+        for (Index i = 0; i < count; ++i) {
+            squares[first + i] = (outputs.row(i) - widths.mean.transpose()).squaredNorm();
+        }
+    });
+    return widths.radius / std::sqrt(squares.mean());
 }
 
-template <decoder Decoder>
-double radius_ratio(const Decoder& map, const manifold_widths& widths, const matrix_view& codes) {
+template <decoder Decoder, executor Executor = serial_executor>
+double radius_ratio(const Decoder& map, const manifold_widths& widths, const matrix_view& codes,
+                    const Executor& runner = {}) {
     return radius_ratio([&](const matrix_view& points) { return decode(map, points); }, widths,
-                        codes);
+                        codes, runner);
 }
 
 } // namespace jeffreys

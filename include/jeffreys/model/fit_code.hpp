@@ -2,12 +2,14 @@
 
 #include <jeffreys/core/box.hpp>
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/executors.hpp>
 #include <jeffreys/core/random.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/model/decode.hpp>
+#include <jeffreys/model/detail/nearest_decoded.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -102,6 +104,7 @@ code_fit fit_code(const Decoder& map, const vector_view& target, const vector_vi
 
     double damping = 1e-2; // as a share of the metric's mean eigenvalue
     while (!fit.converged && fit.iterations < options.max_iterations) {
+        detail::interruption_point();
         ++fit.iterations;
         const linearization local = map.linearize(fit.code);
         const matrix tangents = local.jacobian.transpose();
@@ -149,15 +152,16 @@ matrix fit_codes(const Decoder& map, const matrix_view& targets, const matrix_vi
     detail::require(
         starts.rows() > 0 && (targets.rows() == 0 || targets.cols() == map.output_size()),
         "a fit needs a start, and targets of ", map.output_size(), " numbers, one a row");
-    const matrix outputs = decode(map, starts);
+    detail::require_inputs(map, starts.cols());
+    const std::vector<Index> nearest = detail::nearest_decoded(
+        [&](const matrix_view& points) { return decode(map, points); }, starts, targets, runner);
     matrix codes(targets.rows(), map.input_size());
     const Index block = 8 * runner.workers();
     for (Index first = 0; first < codes.rows(); first += block) {
         runner.run(std::min(block, codes.rows() - first), [&](Index i, Index /*worker*/) {
             const vector target = targets.row(first + i);
-            const Index nearest = detail::nearest_row(outputs, target);
-            codes.row(first + i) =
-                fit_code(map, target, vector(starts.row(nearest)), area, options).code;
+            const vector start = starts.row(nearest.begin()[first + i]);
+            codes.row(first + i) = fit_code(map, target, start, area, options).code;
         });
         progress(std::min(first + block, codes.rows()), codes.rows());
     }

@@ -45,7 +45,7 @@ geodesic_fan write_geodesics(const std::filesystem::path& folder, const Decoder&
                     "geodesics need samples, and their own widths");
     const layer_view output = layer_views(map).back();
     const vector centre =
-        detail::nearest_code(output, detail::thin_samples(samples, 10'000), widths.mean);
+        detail::nearest_code(output, detail::thin_samples(samples, 10'000), widths.mean, runner);
     const detail::tangent_frame frame = detail::starting_frame(map, centre);
     const Index rays = map.input_size() > 1 && widths.axes.rows() > 1 ? options.rays : 0;
     Index before = 0;
@@ -72,7 +72,8 @@ geodesic_fan write_geodesics(const std::filesystem::path& folder, const Decoder&
     }
     const detail::described_arrays out(folder / "geometry", "geodesics");
     out.put("geodesic_fan",
-            detail::project_codes(output, detail::with_two_axes(output, samples, widths), codes, 2),
+            detail::project_codes(output, detail::with_two_axes(output, samples, widths, runner),
+                                  codes, 2, runner),
             {std::ssize(drawn), points_per_ray, 2});
     out.put_list("geodesic_fan_widths", fan.widths());
     out.put_list("geodesic_widths", pairs.widths());

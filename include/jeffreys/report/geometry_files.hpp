@@ -26,6 +26,7 @@
 #include <concepts>
 #include <filesystem>
 #include <optional>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -43,11 +44,6 @@ struct geometry_options {
 };
 
 namespace detail {
-
-/// As many rows as are wanted, or for long rows as make 32 MB, but at least 50.
-inline Index rows_that_fit(Index wanted, Index size) {
-    return std::clamp<Index>(4'000'000 / size, 50, wanted);
-}
 
 /// The region if it is a box, and otherwise all of space.
 template <region Region>
@@ -85,8 +81,8 @@ json write_depths(const described_arrays& out, const Decoder& map, const layer_v
     const Index limit = rows_that_fit(500, map.output_size());
     const point_set reference(some_rows(samples.topRows(samples.rows() * 8 / 10), 10'000));
     json groups = json::array();
-    const auto measure = [&](const char* name, const matrix& outputs) {
-        if (const matrix points = finite_rows(outputs); points.rows() > 0) {
+    const auto measure = [&](const char* name, matrix outputs) {
+        if (const matrix points = finite_rows(std::move(outputs)); points.rows() > 0) {
             vector found = depths(map, reference, widths, points, runner);
             std::sort(found.begin(), found.end());
             out.put_list(text("depth_", name), found);
@@ -98,7 +94,7 @@ json write_depths(const described_arrays& out, const Decoder& map, const layer_v
         }
     };
     const auto decoded = [&](const matrix& codes) {
-        return rows_or_nan(output.map, some_rows(codes, limit), map.output_size());
+        return layer_values(output, some_rows(codes, limit), map.output_size(), runner);
     };
     measure("fresh_samples", decoded(samples.bottomRows(samples.rows() / 10)));
     measure("data", decoded(shown.data));
@@ -133,25 +129,30 @@ void write_geometry(const std::filesystem::path& folder, const Decoder& map, con
     tick();
 
     const point_set thinned(detail::thin_samples(samples, 5 * cloud));
-    const manifold_widths drawn = detail::with_two_axes(output, samples, widths);
+    std::optional<manifold_widths> bent;
+    const manifold_widths& drawn =
+        widths.axes.rows() > 1
+            ? widths
+            : bent.emplace(detail::with_two_axes(output, samples, widths, runner));
     const matrix few = some_rows(thinned.points(), 500);
     const auto encode = [&](const matrix& outputs) {
         if (options.encoder && outputs.rows() > 0) {
             return options.encoder->outputs(outputs);
         }
-        return fit_codes(map, outputs,
-                         some_rows(few, detail::rows_that_fit(500, map.output_size())), area, {},
-                         runner);
+        return fit_codes(map, outputs, few, area, {}, runner);
     };
     const matrix data_codes =
         options.data_codes.rows() > 0 ? options.data_codes : encode(options.data);
     const matrix& codes = options.codes.rows() > 0 ? options.codes : data_codes;
     const bool has_data = options.data.rows() > 0;
     const Index examples = detail::rows_that_fit(2000, map.output_size());
-    const matrix basis = has_data ? some_rows(options.data, examples)
-                                  : detail::finite_rows(detail::rows_or_nan(
-                                        output.map, some_rows(codes, examples), map.output_size()));
-    const matrix images = basis.rows() > 0 ? eigen_images(basis, 5, runner) : basis;
+    const matrix images = [&] {
+        const matrix basis =
+            has_data ? some_rows(options.data, examples)
+                     : detail::finite_rows(detail::layer_values(output, some_rows(codes, examples),
+                                                                map.output_size(), runner));
+        return basis.rows() > 0 ? eigen_images(basis, 5, runner) : basis;
+    }();
 
     // Only a network is asked for its output at corners that are infinitely far away.
     const box bounds = detail::box_or_unbounded(area);
@@ -175,16 +176,18 @@ void write_geometry(const std::filesystem::path& folder, const Decoder& map, con
                            {"far_corners", !bounded}};
     for (const layer_view& layer : layers) {
         tick();
-        const auto own =
+        std::optional<manifold_widths> inner;
+        const manifold_widths& own =
             &layer == &output
                 ? drawn
-                : find_principal_axes(thinned, layer.map,
-                                      {.count = std::max<Index>(map.input_size(), 2)}, runner);
+                : inner.emplace(find_principal_axes(
+                      thinned, layer.map, {.count = std::max<Index>(map.input_size(), 2)}, runner));
         described["layers"].push_back(
-            detail::write_layer(out, &layer - layers.data(), layer, own, shown, codes));
+            detail::write_layer(out, &layer - layers.data(), layer, own, shown, codes, runner));
     }
     tick();
-    detail::write_examples(out, output, drawn, has_data ? data_codes : shown.data, options.data);
+    detail::write_examples(out, output, drawn, has_data ? data_codes : shown.data, options.data,
+                           runner);
     out.put("snapshots", output.map(detail::walker_snapshots(samples)));
     out.put("eigen_images", images);
     out.put("eigen_image_reconstructions",
@@ -197,7 +200,7 @@ void write_geometry(const std::filesystem::path& folder, const Decoder& map, con
                                      {0.05, 0.25, 0.5, 0.75, 0.95}));
 
     const coordinate_use use =
-        measure_coordinate_use(map, codes.rows() > 1 ? codes : shown.samples);
+        measure_coordinate_use(map, codes.rows() > 1 ? codes : shown.samples, runner);
     out.put_list("coordinate_spread", use.spread);
     out.put_list("coordinate_effect", use.effect);
     described["coordinates"] = {{"of", codes.rows() > 1 ? "data" : "samples"},

@@ -16,7 +16,8 @@ namespace detail {
 
 template <decoder Decoder>
 void write_slice_files(const std::filesystem::path& folder, const Decoder& map,
-                       const std::vector<slice>& slices, const slice_options& options) {
+                       const std::vector<slice>& slices, const slice_options& options,
+                       const executor_view& runner) {
     const described_arrays out(folder / "geometry", "slices");
     vector widths(std::ssize(slices));
     for (Index k = 0; k < widths.size(); ++k) {
@@ -25,10 +26,16 @@ void write_slice_files(const std::filesystem::path& folder, const Decoder& map,
         if (k + 1 < widths.size()) {
             // Along this slice's direction and the next one's, from the centres of their slabs.
             const slice& next = slices.begin()[k + 1];
-            const matrix outputs = decode(map, section.points);
-            matrix positions(outputs.rows(), 2);
-            positions << outputs.lazyProduct(section.direction).array() - section.cut,
-                outputs.lazyProduct(next.direction).array() - next.cut;
+            matrix positions(section.points.rows(), 2);
+            for_row_blocks(
+                runner, positions.rows(), map.output_size(), [&](Index first, Index count) {
+                    const matrix outputs = decode(map, section.points.middleRows(first, count));
+                    for (Index i = 0; i < count; ++i) {
+                        positions(first + i, 0) =
+                            outputs.row(i).dot(section.direction) - section.cut;
+                        positions(first + i, 1) = outputs.row(i).dot(next.direction) - next.cut;
+                    }
+                });
             out.put(text("slice_", k), positions);
         }
     }
@@ -47,7 +54,7 @@ std::vector<slice> write_slices(const std::filesystem::path& folder, const Decod
                                 const slice_options& options = {}, const Executor& runner = {},
                                 Progress&& progress = {}) {
     auto slices = slice_manifold(map, area, samples, options, runner, progress);
-    detail::write_slice_files(folder, map, slices, options);
+    detail::write_slice_files(folder, map, slices, options, runner);
     return slices;
 }
 

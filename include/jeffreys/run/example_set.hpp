@@ -2,6 +2,7 @@
 
 #include <jeffreys/core/executor_view.hpp>
 #include <jeffreys/model/network.hpp>
+#include <jeffreys/statistics/detail/sample_blocks.hpp>
 
 #include <filesystem>
 #include <functional>
@@ -72,12 +73,9 @@ chosen_rows(const example_set& data, const label_choice& choice, std::optional<i
 /// The codes of these rows, a block at a time.
 inline matrix encode_rows(const network<float>& encoder, const example_set& data,
                           std::span<const Index> rows, const executor_view& runner) {
-    constexpr Index block = 256;
     matrix codes(std::ssize(rows), encoder.output_size());
-    runner.run(divide_up(codes.rows(), block), [&](Index i, Index /*worker*/) {
-        const Index count = std::min(block, codes.rows() - i * block);
-        codes.middleRows(i * block, count) =
-            encoder.outputs(data.read(rows.subspan(i * block, count)));
+    for_row_blocks(runner, codes.rows(), data.width, [&](Index first, Index count) {
+        codes.middleRows(first, count) = encoder.outputs(data.read(rows.subspan(first, count)));
     });
     require(codes.allFinite(), data.name,
             " has values so large that the encoder overflows; rescale them");

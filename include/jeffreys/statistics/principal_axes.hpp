@@ -49,7 +49,7 @@ principal_axes iterate_axes(const samples_view& samples, const row_function& map
 
 /// The principal axes of map(samples). A thinned set finds them roughly; passes over all samples,
 /// usually two, then go on until one more would move no width by 1 part in 10,000.
-/// Memory is of order axes times outputs.
+/// It holds about 4 axes + 32 rows of outputs, and 16 MB of decoded samples a thread.
 template <sample_source Source, row_map Map, executor Executor = serial_executor,
           progress_callback Progress = no_progress>
 principal_axes find_principal_axes(const Source& samples, const Map& map,

@@ -41,19 +41,16 @@ matrix covariance(const matrix_view& points);
 /// removes what rounding left of them.
 double remove_parts(const matrix_view& basis, vector_ref row, double* parts = nullptr);
 
-/// A row that depends on the earlier ones becomes a random direction.
-void orthonormalise_rows(matrix_ref rows, random_stream& random);
-
 /// Replaces rows A by the orthonormal Q of A = L Q, and returns the lower triangular L.
 matrix factor_rows(matrix& rows);
+
+/// The same, but a row that depends on the earlier ones becomes a random direction.
+matrix orthonormalise_rows(matrix_ref rows, random_stream& random);
 
 /// Rotates pairs of rows until all are perpendicular, and sorts them by length. Their lengths are
 /// then the singular values, small ones too, and their directions the right singular vectors
 /// (the one-sided Jacobi method; Demmel and Veselic 1992).
 void rotate_to_singular_vectors(matrix& rows);
-
-/// The finite row that is nearest to `target`, or else the first.
-Index nearest_row(const matrix& rows, const vector& target);
 
 /// The indices of `values`, from that of the largest down.
 std::vector<Index> descending_order(const vector& values);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/detail/linear_algebra.hpp>
 
 #include <algorithm>
@@ -72,23 +73,10 @@ JEFFREYS_INLINE double remove_parts(const matrix_view& basis, vector_ref row, do
     return row.norm();
 }
 
-JEFFREYS_INLINE void orthonormalise_rows(matrix_ref rows, random_stream& random) {
-    for (Index i = 0; i < rows.rows();) {
-        auto row = vector::Map(&rows(i, 0), rows.cols());
-        const double once = remove_parts(rows.topRows(i), row);
-        if (const double twice = remove_parts(rows.topRows(i), row);
-            once > 1e-140 && twice > once / 2) {
-            row /= twice;
-            ++i;
-        } else {
-            std::generate_n(row.data(), row.size(), [&] { return random.normal(); });
-        }
-    }
-}
-
 JEFFREYS_INLINE matrix factor_rows(matrix& rows) {
     matrix lower = matrix::Zero(rows.rows(), rows.rows());
     for (Index i = 0; i < rows.rows(); ++i) {
+        interruption_point();
         auto row = vector::Map(&rows(i, 0), rows.cols());
         remove_parts(rows.topRows(i), row, &lower(i, 0));
         lower(i, i) = remove_parts(rows.topRows(i), row, &lower(i, 0));
@@ -97,13 +85,22 @@ JEFFREYS_INLINE matrix factor_rows(matrix& rows) {
     return lower;
 }
 
-JEFFREYS_INLINE Index nearest_row(const matrix& rows, const vector& target) {
-    std::pair<double, Index> best{infinity, 0};
+JEFFREYS_INLINE matrix orthonormalise_rows(matrix_ref rows, random_stream& random) {
+    matrix lower = matrix::Zero(rows.rows(), rows.rows());
     for (Index i = 0; i < rows.rows(); ++i) {
-        const double distance = (rows.row(i) - target.transpose()).squaredNorm();
-        best = distance < best.first ? std::pair(distance, i) : best;
+        interruption_point();
+        auto row = vector::Map(&rows(i, 0), rows.cols());
+        double once = remove_parts(rows.topRows(i), row, &lower(i, 0));
+        double twice = remove_parts(rows.topRows(i), row, &lower(i, 0));
+        lower(i, i) = twice;
+        while (!(once > 1e-140 && twice > once / 2)) {
+            std::generate_n(row.data(), row.size(), [&] { return random.normal(); });
+            once = remove_parts(rows.topRows(i), row);
+            twice = remove_parts(rows.topRows(i), row);
+        }
+        row /= twice;
     }
-    return best.second;
+    return lower;
 }
 
 JEFFREYS_INLINE std::vector<Index> descending_order(const vector& values) {
@@ -126,6 +123,7 @@ JEFFREYS_INLINE void rotate_to_singular_vectors(matrix& rows) {
     for (int sweep = 0; sweep < 40 && rotated; ++sweep) {
         rotated = false;
         for (Index i = 0; i < rows.rows(); ++i) {
+            interruption_point();
             for (Index j = i + 1; j < rows.rows(); ++j) {
                 const double overlap = rows.row(i).dot(rows.row(j));
                 if (!(std::abs(overlap) >

@@ -12,8 +12,10 @@
 #include <jeffreys/io/detail/region_json.hpp>
 #include <jeffreys/io/npy.hpp>
 #include <jeffreys/model/decode.hpp>
+#include <jeffreys/model/detail/nearest_decoded.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
 #include <jeffreys/statistics/detail/sample_blocks.hpp>
+#include <jeffreys/statistics/detail/wide_rows.hpp>
 
 #include <algorithm>
 #include <filesystem>
@@ -64,35 +66,48 @@ inline matrix leading_columns(const matrix& values, Index count) {
     return padded;
 }
 
-inline matrix finite_rows(const matrix& values) {
-    matrix kept(values.rows(), values.cols());
+inline matrix finite_rows(matrix values) {
     Index count = 0;
     for (Index i = 0; i < values.rows(); ++i) {
-        kept.row(count) = values.row(i);
-        count += values.row(i).allFinite() ? 1 : 0;
+        if (values.row(i).allFinite()) {
+            values.row(count++) = values.row(i);
+        }
     }
-    return kept.topRows(count);
+    values.conservativeResize(count, Eigen::NoChange);
+    return values;
 }
 
-/// Where codes fall on the first axes of a layer, decoded a block at a time.
+/// The values of codes at a layer of this size, with a row of NaN where it fails.
+inline matrix layer_values(const layer_view& layer, const matrix& codes, Index size,
+                           const executor_view& runner) {
+    matrix values(codes.rows(), size);
+    for_row_blocks(runner, codes.rows(), size, [&](Index first, Index count) {
+        values.middleRows(first, count) =
+            rows_or_nan(layer.map, codes.middleRows(first, count), size);
+    });
+    return values;
+}
+
+/// Where codes fall on the first axes of a layer.
 inline matrix project_codes(const layer_view& layer, const manifold_widths& widths,
-                            const matrix& codes, Index axes) {
+                            const matrix& codes, Index axes, const executor_view& runner) {
+    const Index size = widths.mean.size();
+    const auto leading = widths.axes.topRows(std::min(axes, widths.axes.rows()));
     matrix positions(codes.rows(), axes);
-    for (Index first = 0; first < codes.rows(); first += sample_block_rows) {
-        const Index count = std::min(sample_block_rows, codes.rows() - first);
-        const matrix values =
-            rows_or_nan(layer.map, codes.middleRows(first, count), widths.mean.size());
-        positions.middleRows(first, count) = leading_columns(widths.project(values), axes);
-    }
+    for_row_blocks(runner, codes.rows(), size, [&](Index first, Index count) {
+        const matrix values = rows_or_nan(layer.map, codes.middleRows(first, count), size);
+        positions.middleRows(first, count) =
+            leading_columns(project_rows(leading, values, widths.mean).transpose(), axes);
+    });
     return positions;
 }
 
 /// A curve has one width, but its picture needs the plane in which it bends.
 inline manifold_widths with_two_axes(const layer_view& layer, const samples_view& samples,
-                                     const manifold_widths& widths) {
+                                     const manifold_widths& widths, const executor_view& runner) {
     return widths.axes.rows() > 1 ? widths
                                   : find_principal_axes(point_set(thin_samples(samples, 50'000)),
-                                                        layer.map, {.count = 2});
+                                                        layer.map, {.count = 2}, runner);
 }
 
 inline matrix some_rows(const matrix& rows, Index limit) {
@@ -101,20 +116,10 @@ inline matrix some_rows(const matrix& rows, Index limit) {
 }
 
 /// The code whose value at this layer is nearest to `target`.
-inline vector nearest_code(const layer_view& layer, const matrix& codes, const vector& target) {
-    vector nearest = codes.row(0);
-    double least = infinity;
-    for (Index first = 0; first < codes.rows(); first += sample_block_rows) {
-        const matrix values =
-            layer.map(codes.middleRows(first, std::min(sample_block_rows, codes.rows() - first)));
-        const Index i = nearest_row(values, target);
-        if (const double distance = (values.row(i) - target.transpose()).squaredNorm();
-            distance < least) {
-            least = distance;
-            nearest = codes.row(first + i);
-        }
-    }
-    return nearest;
+inline vector nearest_code(const layer_view& layer, const matrix& codes, const vector& target,
+                           const executor_view& runner) {
+    const auto nearest = nearest_decoded(layer.map, codes, target.transpose(), runner);
+    return codes.row(nearest.front());
 }
 
 } // namespace jeffreys::detail

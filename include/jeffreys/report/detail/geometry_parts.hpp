@@ -26,11 +26,11 @@ struct shown_codes {
 
 inline json write_layer(const described_arrays& out, Index number, const layer_view& layer,
                         const manifold_widths& widths, const shown_codes& shown,
-                        const matrix& all_codes) {
+                        const matrix& all_codes, const executor_view& runner) {
     const Index axes = std::clamp<Index>(widths.widths.size(), 2, 5);
     const auto put = [&](const char* name, const matrix& codes) {
         out.put(text("layer_", number, '_', name),
-                finite_rows(project_codes(layer, widths, codes, axes)));
+                finite_rows(project_codes(layer, widths, codes, axes, runner)));
     };
     put("samples", shown.samples);
     put("data", shown.data);
@@ -43,16 +43,17 @@ inline json write_layer(const described_arrays& out, Index number, const layer_v
             {"size", widths.mean.size()},
             {"width_ratio", widths.ratio ? widths.ratio->value : not_a_number},
             {"width_ratio_error", widths.ratio ? widths.ratio->error : not_a_number},
-            {"radius_ratio",
-             all_codes.rows() > 0 ? radius_ratio(layer.map, widths, all_codes) : not_a_number}};
+            {"radius_ratio", all_codes.rows() > 0
+                                 ? radius_ratio(layer.map, widths, all_codes, runner)
+                                 : not_a_number}};
 }
 
 /// From each tenth of the data along the first axis, the median example along the second:
 /// where it lies, and what it looks like.
 inline void write_examples(const described_arrays& out, const layer_view& output,
                            const manifold_widths& widths, const matrix& codes,
-                           const matrix& originals) {
-    const matrix positions = project_codes(output, widths, codes, 2);
+                           const matrix& originals, const executor_view& runner) {
+    const matrix positions = project_codes(output, widths, codes, 2, runner);
     const matrix places = positions.array().isFinite().select(positions, -infinity);
     const auto order = descending_order(-places.col(0));
     const Index count = std::min<Index>(codes.rows(), 10);
@@ -69,7 +70,7 @@ inline void write_examples(const described_arrays& out, const layer_view& output
             chosen_originals.row(i) = originals.row(row);
         }
     }
-    out.put("example_positions", project_codes(output, widths, chosen, 2));
+    out.put("example_positions", project_codes(output, widths, chosen, 2, runner));
     out.put("originals", chosen_originals);
     out.put("reconstructions", rows_or_nan(output.map, chosen, widths.mean.size()));
 }

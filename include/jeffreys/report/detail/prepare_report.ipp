@@ -69,7 +69,7 @@ inline matrix compared_outputs(const std::filesystem::path& folder, Index size) 
     require(other.decoder.output_size() == size && chain.steps() > 0, folder.string(), " has ",
             chain.steps(), " steps of a decoder with ", other.decoder.output_size(),
             " outputs; --compare needs samples of one with ", size);
-    return other.decoder.outputs(thin_samples(chain, 1000));
+    return other.decoder.outputs(thin_samples(chain, rows_that_fit(1000, size)));
 }
 
 /// The run's decoder. A stored model's codes and encoder go into `shown`.
@@ -159,7 +159,7 @@ inline void measure_decoder(const output_folder& out, const report_options& opti
             saved.keep(state, slicing);
             control.stop_if_due();
         });
-        write_slice_files(folder, map, state.slices, options.slicing);
+        write_slice_files(folder, map, state.slices, options.slicing, runner);
     });
     attempt(options.geodesics, "geodesics", text(options.rays, " rays"),
             [&](const progress_function& progress) {

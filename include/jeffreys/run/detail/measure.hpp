@@ -104,7 +104,7 @@ inline manifold_run measure(const run_job& job, sample_summary found, any_chain 
         found.width_ratio = widths->ratio.value_or(sample_summary::unknown);
         found.mean_log_volume = mean_log_volume(samples);
         if (manifold.codes.rows() > 0) {
-            found.radius_ratio = radius_ratio(manifold.decode, *widths, manifold.codes);
+            found.radius_ratio = radius_ratio(manifold.decode, *widths, manifold.codes, job.runner);
         }
         if (manifold.noise_floor) {
             found.noise_floor_share = manifold.noise_floor(samples);

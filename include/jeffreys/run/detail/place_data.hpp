@@ -3,6 +3,7 @@
 // Gives examples their codes, and notices when the model does not fit them.
 
 #include <jeffreys/core/any_region.hpp>
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/model/fit_code.hpp>
 #include <jeffreys/run/detail/known_model.hpp>
 #include <jeffreys/run/example_set.hpp>
@@ -10,15 +11,15 @@
 
 #include <iomanip>
 #include <map>
+#include <span>
 
 namespace jeffreys::detail {
 
 struct placed_data {
-    std::vector<Index> rows; ///< where the originals are in their file
-    matrix originals;        ///< up to 2,000 examples, for figures
-    matrix original_codes;   ///< their codes
-    matrix codes;            ///< of up to 20,000 examples, for regions and starts
-    std::string warning{};   ///< if they reconstruct badly
+    matrix originals;      ///< up to 2,000 examples, or fewer if they are long, for figures
+    matrix original_codes; ///< their codes
+    matrix codes;          ///< of up to 20,000 examples, for regions and starts
+    std::string warning{}; ///< if they reconstruct badly
 };
 
 /// At most `count` of the rows, in their order. They are drawn at random, from a fixed seed,
@@ -30,9 +31,8 @@ inline std::vector<Index> draw_rows(std::vector<Index> rows, Index count) {
     return rows;
 }
 
-/// Fits a code to each example, from the nearest of some stored codes or random points.
-inline matrix fit_examples(const known_model& model, const matrix& examples, const any_region& area,
-                           const job_monitor& monitor, const executor_view& runner) {
+/// Where fits may start: some stored codes, or random points.
+inline matrix fitting_starts(const known_model& model, const any_region& area) {
     matrix starts(256, area.dimension());
     random_stream random(0);
     for (Index i = 0; i < starts.rows(); ++i) {
@@ -40,16 +40,64 @@ inline matrix fit_examples(const known_model& model, const matrix& examples, con
                             ? vector(model.codes.row(random.below(model.codes.rows())))
                             : area.draw(random);
     }
-    return fit_codes(model.decoder, examples, starts, area,
-                     {.max_iterations = 30, .tolerance = 1e-3}, runner,
-                     stage_of(monitor, "fitting codes"));
+    return starts;
 }
+
+/// Fits a code to each of these examples, which are read a group at a time.
+inline matrix fit_examples(const known_model& model, const example_set& data,
+                           std::span<const Index> rows, const any_region& area,
+                           const job_monitor& monitor, const executor_view& runner) {
+    const matrix starts = fitting_starts(model, area);
+    const progress_function progress = stage_of(monitor, "fitting codes");
+    matrix codes(std::ssize(rows), area.dimension());
+    const Index group = rows_that_fit(codes.rows(), data.width);
+    for (Index first = 0; first < codes.rows(); first += group) {
+        const Index count = std::min(group, codes.rows() - first);
+        codes.middleRows(first, count) =
+            fit_codes(model.decoder, data.read(rows.subspan(first, count)), starts, area,
+                      {.max_iterations = 30, .tolerance = 1e-3}, runner,
+                      [&](Index done, Index /*of*/) { progress(first + done, codes.rows()); });
+    }
+    return codes;
+}
+
+/// How some examples compare with the outputs at their codes.
+struct reconstruction {
+    vector errors;                             ///< squared, one for each example
+    double variance = 0;                       ///< of the examples, summed over their values
+    double mean_square = 0;                    ///< of their mean
+    Eigen::Array2d lowest{infinity, infinity}; ///< of the examples, and of the outputs
+    Eigen::Array2d highest{-infinity, -infinity};
+
+    reconstruction(const known_model& model, const example_set& data, std::span<const Index> rows,
+                   const matrix& codes)
+        : errors(codes.rows()) {
+        Eigen::RowVectorXd mean = Eigen::RowVectorXd::Zero(data.width);
+        const Index block = block_rows(data.width);
+        for (Index first = 0; first < codes.rows(); first += block) {
+            interruption_point();
+            const Index count = std::min(block, codes.rows() - first);
+            const matrix examples = data.read(rows.subspan(first, count));
+            const matrix outputs = model.decoder.outputs(codes.middleRows(first, count));
+            lowest = lowest.min(Eigen::Array2d(examples.minCoeff(), outputs.minCoeff()));
+            highest = highest.max(Eigen::Array2d(examples.maxCoeff(), outputs.maxCoeff()));
+            for (Index i = 0; i < count; ++i) { // Welford's update
+                const auto seen = static_cast<double>(first + i + 1);
+                errors[first + i] = (outputs.row(i) - examples.row(i)).squaredNorm();
+                variance += (examples.row(i) - mean).squaredNorm() * (seen - 1) / seen;
+                mean += (examples.row(i) - mean) / seen;
+            }
+        }
+        variance /= static_cast<double>(codes.rows());
+        mean_square = mean.squaredNorm();
+    }
+};
 
 /// Where to fit codes when no region is known. Left free, they stray far along coordinates that the
 /// decoder hardly uses. So they keep to the range of the stored codes, or to that of a standard
 /// normal, unless a trial shows that this doubles the error.
-inline any_region fitting_region(const known_model& model, const matrix& examples,
-                                 const executor_view& runner) {
+inline any_region fitting_region(const known_model& model, const example_set& data,
+                                 std::span<const Index> rows, const executor_view& runner) {
     if (model.bounds) {
         return *model.bounds;
     }
@@ -63,20 +111,20 @@ inline any_region fitting_region(const known_model& model, const matrix& example
         }
     }
     const any_region anywhere = unbounded(dimension);
-    const matrix trial = examples.topRows(std::min<Index>(examples.rows(), 32));
+    const auto trial = rows.first(std::min<std::size_t>(rows.size(), 32));
     const auto error_in = [&](const any_region& region) {
-        return (model.decoder.outputs(fit_examples(model, trial, region, {}, runner)) - trial)
-            .squaredNorm();
+        const matrix codes = fit_examples(model, data, trial, region, {}, runner);
+        return reconstruction(model, data, trial, codes).errors.sum();
     };
     return error_in(near) <= 2 * error_in(anywhere) ? near : anywhere;
 }
 
 /// The label whose examples reconstruct far better than those of every other, if there is one.
-inline std::optional<double> favoured_label(const example_set& data, const placed_data& placed,
+inline std::optional<double> favoured_label(const example_set& data, std::span<const Index> rows,
                                             const vector& errors) {
     const vector labels = data.labels();
     std::map<double, std::pair<double, double>> totals; // of errors, and of examples
-    for (Index i = 0; const auto row : placed.rows) {
+    for (Index i = 0; const auto row : rows) {
         totals[labels[row]].first += errors[i++];
         totals[labels[row]].second += 1;
     }
@@ -91,27 +139,22 @@ inline std::optional<double> favoured_label(const example_set& data, const place
 }
 
 /// Empty unless the reconstructions miss more than half of the data's variance.
-inline std::string reconstruction_warning(const known_model& model, const example_set& data,
-                                          const placed_data& placed) {
-    const matrix& originals = placed.originals;
-    const matrix outputs = model.decoder.outputs(placed.original_codes);
-    const vector errors = (outputs - originals).rowwise().squaredNorm();
-    const Eigen::RowVectorXd mean = originals.colwise().mean();
-    const double variance = (originals.rowwise() - mean).rowwise().squaredNorm().mean();
-    if (errors.mean() <= (variance > 0 ? variance : mean.squaredNorm()) / 2) {
+inline std::string reconstruction_warning(const example_set& data, std::span<const Index> rows,
+                                          const reconstruction& found) {
+    const auto& [errors, variance, mean_square, lowest, highest] = found;
+    if (errors.mean() <= (variance > 0 ? variance : mean_square) / 2) {
         return {};
     }
     const auto finding = text(std::setprecision(3),
                               "the data reconstruct badly: the squared error "
                               "is ",
                               errors.mean(), " per example, and their own variance ", variance);
-    if (const auto label = data.has_labels ? favoured_label(data, placed, errors) : std::nullopt) {
+    if (const auto label = data.has_labels ? favoured_label(data, rows, errors) : std::nullopt) {
         return text(finding, ". The model seems to know only the label ", *label, "; add --label ",
                     *label);
     }
-    return text(std::setprecision(3), finding, ". The data run from ", originals.minCoeff(), " to ",
-                originals.maxCoeff(), " and their reconstructions from ", outputs.minCoeff(),
-                " to ", outputs.maxCoeff(),
+    return text(std::setprecision(3), finding, ". The data run from ", lowest[0], " to ",
+                highest[0], " and their reconstructions from ", lowest[1], " to ", highest[1],
                 "; check that they are scaled as in training, and check the "
                 "activations");
 }
@@ -132,20 +175,27 @@ inline placed_data place_data(const known_model& model, const example_set& data,
     }
     require(!rows.empty(), data.name, " has no examples; give at least one");
     placed_data placed;
-    placed.rows = draw_rows(
+    const std::vector<Index> tried = draw_rows(
         rows, model.encoder ? 2'000 : std::max<Index>(500, 4 * model.decoder.input_size()));
-    placed.originals = data.read(placed.rows);
+    matrix tried_codes;
     if (model.encoder) {
-        placed.original_codes = model.encoder->outputs(placed.originals);
+        tried_codes = encode_rows(*model.encoder, data, tried, runner);
         placed.codes = encode_rows(*model.encoder, data, draw_rows(rows, 20'000), runner);
     } else {
-        const any_region within = area ? *area : fitting_region(model, placed.originals, runner);
-        say(monitor.notices, "No encoder is given, so codes are fitted to ", placed.rows.size(),
+        const any_region within = area ? *area : fitting_region(model, data, tried, runner);
+        say(monitor.notices, "No encoder is given, so codes are fitted to ", tried.size(),
             " examples (region: ", within.description(), ").");
-        placed.original_codes = placed.codes =
-            fit_examples(model, placed.originals, within, monitor, runner);
+        tried_codes = placed.codes = fit_examples(model, data, tried, within, monitor, runner);
     }
-    placed.warning = reconstruction_warning(model, data, placed);
+    // With one seed, a smaller draw is a part of a larger.
+    const std::vector<Index> kept = draw_rows(rows, rows_that_fit(std::ssize(tried), data.width));
+    placed.originals = data.read(kept);
+    placed.original_codes.resize(std::ssize(kept), tried_codes.cols());
+    for (Index i = 0; const Index row : kept) {
+        placed.original_codes.row(i++) =
+            tried_codes.row(std::ranges::lower_bound(tried, row) - tried.begin());
+    }
+    placed.warning = reconstruction_warning(data, tried, {model, data, tried, tried_codes});
     say(placed.warning.empty() ? nullptr : monitor.notices, "warning: ", data.name, ": ",
         placed.warning);
     return placed;

@@ -2,20 +2,22 @@
 
 #include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/statistics/detail/projected_moments.hpp>
+#include <jeffreys/statistics/detail/wide_rows.hpp>
 #include <jeffreys/statistics/principal_axes.hpp>
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace jeffreys {
 namespace detail {
 
-/// Replaces the basis of a pass by better axes, and returns their widths. With C the covariance and
-/// Q the basis, these are the singular vectors and values of L^-1 Q C, where L L' = Q C Q'.
-inline vector improve_axes(matrix& basis, const projected_moments& pass, bool centred,
-                           random_stream& random) {
+/// Turns a pass's `cross` into better axes, and returns their widths. With C the covariance and Q
+/// the basis, these are the singular vectors and values of L^-1 Q C, where L L' = Q C Q'.
+inline vector improve_axes(projected_moments& pass, bool centred, random_stream& random,
+                           const executor_view& runner) {
     matrix factor = pass.second;
-    basis = pass.cross;
+    matrix& basis = pass.cross;
     vector shares = vector::Zero(basis.rows()); // the mean's projections
     for (Index i = 0; centred && i < basis.rows(); ++i) {
         shares[i] = pass.mean_projection(i);
@@ -28,14 +30,10 @@ inline vector improve_axes(matrix& basis, const projected_moments& pass, bool ce
     }
     require(factor_cholesky(factor), "the outputs are too large for their variance to be found; "
                                      "rescale them");
-    solve_lower(factor, basis);
-    rotate_to_singular_vectors(basis);
-    vector widths(basis.rows());
-    for (Index i = 0; i < basis.rows(); ++i) {
-        widths[i] = basis.row(i).norm();
-    }
-    orthonormalise_rows(basis, random);
-    return widths;
+    for_column_strips(runner, basis.cols(), [&](Index first, Index count) {
+        solve_lower(factor, basis.middleCols(first, count));
+    });
+    return decompose_wide_rows(basis, random, runner);
 }
 
 /// The variance along one row of a pass's basis, and each bin's share of its fluctuation.
@@ -145,18 +143,16 @@ JEFFREYS_INLINE principal_axes iterate_axes(const samples_view& samples, const r
     orthonormalise_rows(basis, random);
 
     for (Index pass = 0; pass < pilot_passes; ++pass) {
-        const auto moments =
-            project_moments(pilot, map, origin, basis, runner, [](Index /*done*/) {});
-        improve_axes(basis, moments, options.centred, random);
+        auto moments = project_moments(pilot, map, origin, basis, runner, [](Index /*done*/) {});
+        improve_axes(moments, options.centred, random, runner);
+        basis = std::move(moments.cross);
         origin += (options.centred ? 1.0 : 0.0) * moments.mean;
     }
     for (Index pass = 0;; ++pass) {
         const Index work = std::max<Index>(pass + 1, 2) * total + 1;
-        const auto moments = project_moments(samples, map, origin, basis, runner, [&](Index done) {
-            progress(pass * total + done, work);
-        });
-        matrix better = basis;
-        const vector widths = improve_axes(better, moments, options.centred, random);
+        auto moments = project_moments(samples, map, origin, basis, runner,
+                                       [&](Index done) { progress(pass * total + done, work); });
+        const vector widths = improve_axes(moments, options.centred, random, runner);
         bool settled = true;
         for (Index i = 0; i < options.count; ++i) {
             const double width = std::sqrt(binned_variance(moments, i, options.centred).value);
@@ -164,9 +160,10 @@ JEFFREYS_INLINE principal_axes iterate_axes(const samples_view& samples, const r
         }
         if ((settled && pass > 0) || pass + 1 == max_passes) {
             progress(work, work);
+            moments.cross = matrix(); // makes room for the result
             return measured_axes(moments, origin, basis, options, samples.dimension);
         }
-        basis = better;
+        basis = std::move(moments.cross);
     }
 }
 
@@ -175,7 +172,7 @@ JEFFREYS_INLINE principal_axes iterate_axes(const samples_view& samples, const r
 JEFFREYS_INLINE matrix principal_axes::project(const matrix_view& rows) const {
     detail::require(rows.cols() == mean.size(), "rows of ", rows.cols(),
                     " numbers cannot be projected on axes of ", mean.size());
-    return detail::multiply(rows.rowwise() - mean.transpose(), axes.transpose());
+    return detail::project_rows(axes, rows, mean).transpose();
 }
 
 } // namespace jeffreys

@@ -2,14 +2,15 @@
 
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/detail/linear_algebra.hpp>
-#include <jeffreys/core/detail/product.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/statistics/detail/sample_blocks.hpp>
+#include <jeffreys/statistics/detail/wide_rows.hpp>
 
 #include <algorithm>
 #include <concepts>
 #include <functional>
+#include <span>
 #include <vector>
 
 namespace jeffreys::detail {
@@ -34,6 +35,8 @@ struct projected_moments {
     }
 };
 
+/// The threads share a round's blocks to decode them, and then the columns to sum them. So there is
+/// one sum, which takes the blocks in order.
 inline projected_moments project_moments(const samples_view& samples, const row_function& map,
                                          const vector& origin, const matrix& basis,
                                          const executor_view& runner,
@@ -42,7 +45,6 @@ inline projected_moments project_moments(const samples_view& samples, const row_
     const Index size = basis.cols();
     const Index bins = std::min<Index>(samples.steps, 1024);
     const Index groups = samples.walkers < 8 ? 0 : std::min<Index>(samples.walkers, 256);
-    const matrix columns = basis.transpose();
     const auto count = static_cast<double>(samples.steps * samples.walkers);
     projected_moments total{count,
                             vector::Zero(size),
@@ -55,29 +57,26 @@ inline projected_moments project_moments(const samples_view& samples, const row_
                             vector::Zero(bins + groups),
                             matrix::Zero(bins + groups, rank),
                             matrix::Zero(bins + groups, rank)};
-    struct lane_sums {
-        vector sum;
-        double square;
-        matrix cross;
+    struct decoded_block {
+        matrix rows;
+        matrix projections; // a column for each row
         matrix second;
-        matrix latest; // the projections of the latest block
+        double square = 0;
     };
-    std::vector<lane_sums> lanes(sample_lanes, {total.mean, 0, total.cross, total.second, {}});
+    std::vector<decoded_block> blocks(static_cast<std::size_t>(sample_lanes(runner)));
 
     const auto work = [&](const matrix_view& points, Index first, Index lane) {
-        matrix rows = map(points);
-        lane_sums& own = lanes.begin()[lane];
-        for (Index i = 0; i < rows.rows(); ++i) {
-            add_scaled(&rows(i, 0), -1, origin.data(), size);
-            add_scaled(own.sum.data(), 1, &rows(i, 0), size);
-            own.square += rows.row(i).squaredNorm();
+        decoded_block& own = blocks.begin()[lane];
+        own = {}; // frees the last round's rows first
+        own.rows = map(points);
+        for (Index i = 0; i < own.rows.rows(); ++i) {
+            add_scaled(&own.rows(i, 0), -1, origin.data(), size);
+            own.square += own.rows.row(i).squaredNorm();
             require(own.square < infinity, "the output of sample ", first + i,
                     " is not finite; leave out the points where the model fails");
         }
-        own.latest = multiply(rows, columns);
-        const matrix transposed = own.latest.transpose();
-        own.cross += multiply(transposed, rows);
-        own.second += multiply(transposed, own.latest);
+        own.projections = project_rows(basis, own.rows);
+        own.second = multiply(own.projections, own.projections.transpose());
     };
     const auto tally = [&](Index bin, const double* projections) {
         total.bin_counts[bin] += 1;
@@ -89,9 +88,21 @@ inline projected_moments project_moments(const samples_view& samples, const row_
         }
     };
     Index sample = 0;
-    for_each_block(samples, runner, work, [&](Index used, Index done) {
-        for (Index lane = 0; lane < used; ++lane) {
-            const matrix& latest = lanes.begin()[lane].latest;
+    for_each_block(samples, size, runner, work, [&](Index used, Index done) {
+        const auto round = std::span(blocks).first(static_cast<std::size_t>(used));
+        for_column_strips(runner, size, [&](Index first, Index width) {
+            for (const decoded_block& block : round) {
+                add_product(block.projections, block.rows.middleCols(first, width),
+                            total.cross.middleCols(first, width));
+                for (Index i = 0; i < block.rows.rows(); ++i) {
+                    add_scaled(&total.mean[first], 1, &block.rows(i, first), width);
+                }
+            }
+        });
+        for (const decoded_block& block : round) {
+            total.mean_square += block.square;
+            total.second += block.second;
+            const matrix latest = block.projections.transpose();
             for (Index i = 0; i < latest.rows(); ++i, ++sample) {
                 tally(sample / samples.walkers * bins / samples.steps, &latest(i, 0));
                 if (groups > 0) {
@@ -101,13 +112,10 @@ inline projected_moments project_moments(const samples_view& samples, const row_
         }
         report(done);
     });
-
-    for (const lane_sums& lane : lanes) {
-        add_scaled(total.mean.data(), 1 / count, lane.sum.data(), size);
-        total.mean_square += lane.square / count;
-        add_scaled(total.cross.data(), 1 / count, lane.cross.data(), rank * size);
-        add_scaled(total.second.data(), 1 / count, lane.second.data(), rank * rank);
-    }
+    total.mean /= count;
+    total.mean_square /= count;
+    total.cross /= count;
+    total.second /= count;
     return total;
 }
 

@@ -7,13 +7,31 @@
 #include <jeffreys/core/executor_view.hpp>
 #include <jeffreys/core/types.hpp>
 
+#include <algorithm>
+#include <concepts>
 #include <functional>
 
 namespace jeffreys::detail {
 
-/// Blocks that are worked on at once. Each lane keeps its own sums, so that their order is fixed.
-inline constexpr Index sample_lanes = 16;
-inline constexpr Index sample_block_rows = 128;
+/// How many rows of `size` numbers to decode at once: 128, or for long rows as many as make 8 MB,
+/// in fours, which the products take together.
+constexpr Index block_rows(Index size) {
+    return std::clamp<Index>(250'000 / std::max<Index>(size, 1) * 4, 4, 128);
+}
+
+/// How many such rows to hold: as many as are wanted, or as make 32 MB, but at least 50.
+constexpr Index rows_that_fit(Index wanted, Index size) {
+    return std::min(std::max<Index>(4'000'000 / size, 50), wanted);
+}
+
+/// Calls task(first, count) on blocks of `total` rows that decode to `size` numbers each.
+template <std::invocable<Index, Index> Task>
+void for_row_blocks(const executor_view& runner, Index total, Index size, const Task& task) {
+    const Index block = block_rows(size);
+    runner.run(divide_up(total, block), [&](Index i, Index /*worker*/) {
+        task(i * block, std::min(block, total - i * block));
+    });
+}
 
 /// The rows of a matrix as a sample source of one walker, without a copy.
 struct borrowed_rows {
@@ -49,10 +67,15 @@ Index sample_count(const Source& samples) {
 /// At most `limit` samples, evenly spread over the steps and taken from the walkers in turn.
 matrix thin_samples(const samples_view& samples, Index limit);
 
-/// Streams the samples through work(block of points, number of its first sample, lane), which runs
-/// on the executor. After each round of lanes, merge(lanes used, samples done) runs on the caller's
-/// thread. The blocks do not depend on the executor.
-void for_each_block(const samples_view& samples, const executor_view& runner,
+/// How many blocks of samples are worked on at once.
+inline Index sample_lanes(const executor_view& runner) {
+    return std::min<Index>(2 * runner.workers(), 256);
+}
+
+/// Streams samples that decode to `size` numbers through work(block of points, number of its first
+/// sample, lane), which runs on the executor. After each round of lanes, merge(lanes used, samples
+/// done) runs on the caller's thread. The blocks do not depend on the executor, but the rounds do.
+void for_each_block(const samples_view& samples, Index size, const executor_view& runner,
                     const std::function<void(const matrix_view&, Index, Index)>& work,
                     const std::function<void(Index, Index)>& merge);
 

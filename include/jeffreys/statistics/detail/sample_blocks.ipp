@@ -23,21 +23,21 @@ JEFFREYS_INLINE matrix thin_samples(const samples_view& samples, Index limit) {
 }
 
 JEFFREYS_INLINE void
-for_each_block(const samples_view& samples, const executor_view& runner,
+for_each_block(const samples_view& samples, Index size, const executor_view& runner,
                const std::function<void(const matrix_view&, Index, Index)>& work,
                const std::function<void(Index, Index)>& merge) {
-    constexpr Index round_rows = sample_lanes * sample_block_rows;
-    const Index stride = std::max<Index>(round_rows / samples.walkers, 1);
+    const Index block = block_rows(size);
+    const Index round_rows = sample_lanes(runner) * block;
+    const Index stride = std::max<Index>(2048 / samples.walkers, 1);
     for (Index step = 0; step < samples.steps; step += stride) {
         const matrix points = samples.read_steps(step, std::min(stride, samples.steps - step));
         const Index before = step * samples.walkers;
         for (Index start = 0; start < points.rows(); start += round_rows) {
             const Index end = std::min(start + round_rows, points.rows());
-            const Index lanes = divide_up(end - start, sample_block_rows);
+            const Index lanes = divide_up(end - start, block);
             runner.run(lanes, [&](Index lane, Index /*worker*/) {
-                const Index first = start + lane * sample_block_rows;
-                work(points.middleRows(first, std::min(sample_block_rows, end - first)),
-                     before + first, lane);
+                const Index first = start + lane * block;
+                work(points.middleRows(first, std::min(block, end - first)), before + first, lane);
             });
             merge(lanes, before + end);
         }
