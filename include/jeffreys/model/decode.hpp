@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
 
@@ -30,6 +31,7 @@ Index layer_count_of([[maybe_unused]] const Decoder& map) {
 /// For points that the caller did not choose. A model that fails by throwing fails by NaN instead.
 template <decoder Decoder>
 vector output_or_nan(const Decoder& map, const vector_view& point) {
+    interruption_point();
     try {
         return map.output(point);
     } catch (const std::exception& failure) {
@@ -45,10 +47,12 @@ template <decoder Decoder>
 matrix decode(const Decoder& map, const matrix_view& points) {
     detail::require_inputs(map, points.cols());
     if constexpr (batch_decoder<Decoder>) {
+        detail::interruption_point();
         return map.outputs(points);
     } else {
         matrix outputs(points.rows(), map.output_size());
         for (Index i = 0; i < points.rows(); ++i) {
+            detail::interruption_point();
             outputs.row(i) = map.output(points.row(i).transpose()).transpose();
         }
         return outputs;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
@@ -55,6 +56,7 @@ struct geodesic_equation {
     const Decoder& map;
 
     tangent_frame operator()(const state& now, state& rate, double /*length*/) const {
+        interruption_point();
         const Index size = map.input_size();
         const auto point = vector::Map(now.data(), size);
         const auto velocity = vector::Map(now.data() + size, size);
