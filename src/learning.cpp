@@ -14,9 +14,11 @@ namespace jeffreys::detail {
 
 template regression<finite_model> fit_regression(const matrix_view&, const matrix_view&,
                                                  const finite_model&, const regression_options&,
-                                                 const executor_view&, const progress_function&);
+                                                 const executor_view&, const progress_function&,
+                                                 regression_state&);
 template regression<infinite_model> fit_regression(const matrix_view&, const matrix_view&,
                                                    const infinite_model&, const regression_options&,
-                                                   const executor_view&, const progress_function&);
+                                                   const executor_view&, const progress_function&,
+                                                   regression_state&);
 
 } // namespace jeffreys::detail

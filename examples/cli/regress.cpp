@@ -37,7 +37,11 @@ void print_regression(const jf::regression_summary& found) {
     if (!std::isnan(found.test_log_prob)) {
         std::cout << "Test log probability: " << found.test_log_prob << '\n';
     }
+    for (const std::string& note : found.notes) {
+        std::cout << "Note: " << note << ".\n";
+    }
     std::cout << (found.verdict.converged ? "Converged.\n"
+                  : found.optimised       ? "NOT CONVERGED.\n"
                                           : "NOT CONVERGED; raise --warmup and --max-steps.\n");
     for (const std::string& reason : found.verdict.reasons) {
         std::cout << "  " << reason << '\n';
@@ -60,6 +64,10 @@ void run_regress(regress_flags& flags) {
     }
     const jf::regression_summary found =
         jf::regress_to_folder(job, jf::openmp_executor(flags.threads));
+    bar.erase();
+    if (say_if_unfinished(found.stopped_by)) {
+        return;
+    }
     print_regression(found);
     std::cout << "Wrote the predictions to " << job.folder.string() << '\n';
     if (found.drawn) {
@@ -115,9 +123,8 @@ void add_regress_command(CLI::App& app) {
     command.add_option("--seed", flags->job.options.seed,
                        "Gives the same result for any number of threads");
     command.add_option("--threads", flags->threads, "0 uses every core");
-    command.add_flag("--overwrite", flags->job.overwrite,
-                     "Replace an earlier regression in the folder");
     command.add_flag("--no-report", flags->no_report, "Draw nothing");
+    add_long_job_flags(command, flags->job, flags->job.overwrite);
     command.callback([flags] { run_regress(*flags); });
 }
 

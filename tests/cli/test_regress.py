@@ -1,12 +1,16 @@
 import json
 import os
+import shutil
+import signal
 import subprocess
 import sys
+import time
 import unittest.mock
 
 import numpy as np
 
-from support import REPOSITORY, ToolTest
+from support import REPOSITORY, ToolTest, read_safetensors
+from test_stopping import JobTest, processes_in
 
 QUICK = "--hidden 3 --warmup 20 --steps 10 --max-steps 0 --max-leaps 8 --no-report".split()
 MODE = "--hidden inf --optimise-above 0 --no-report".split()
@@ -45,6 +49,8 @@ class Regress(ToolTest):
             self.assertLess(idle, angle / 10)
             self.assertEqual(fixed, 0)
             self.assertIn("Relevance of angle", self.printed.stdout)
+            self.assertIn("Note: input 'fixed' is constant", self.printed.stdout)
+            self.assertIn("'fixed' is constant", summary["notes"][0])
             page = (self.folder / hidden / "report.html").read_text()
             self.assertEqual(page.count("data:image/png"), 4)
 
@@ -135,3 +141,102 @@ class Regress(ToolTest):
         script = REPOSITORY / "examples" / "cli" / "figures" / "neal.py"
         subprocess.run([sys.executable, "-B", script, self.folder], check=True, capture_output=True)
         self.assertEqual(len(list(self.folder.glob("*.png"))), 4)
+
+
+class LongJob(JobTest):
+    def tables(self, train, test, periods=1):
+        random = np.random.default_rng(1)
+        for name, rows in ("train.csv", train), ("test.csv", test):
+            x = random.random(rows)
+            y = np.sin(2 * np.pi * periods * x) + 0.05 * random.normal(size=rows)
+            np.savetxt(self.folder / name, np.c_[x, y], "%.5f", ",")
+
+    def results(self, out):
+        """Every array's bytes, and the summary without its times."""
+        folder = self.folder / out
+        found = json.loads((folder / "summary.json").read_text())
+        del found["seconds"], found["warmup_seconds"]
+        self.assertFalse((folder / "regression.checkpoint").exists())
+        return found | {path.name: path.read_bytes() for path in folder.rglob("*.npy")}
+
+    def test_a_job_stopped_at_every_step_equals_an_unbroken_one(self):
+        self.tables(100, 20, periods=6)  # each fit starts again, from shorter length scales
+        brief = "--walkers 2 --warmup 10 --steps 2 --max-steps 4 --max-leaps 8 --no-report".split()
+        for flags, restarts in (([*brief, "--noise", "t"], 1), ([*brief, "--hidden", "inf"], 1),
+                                (MODE, 0)):
+            self.tool(*TABLES, *flags, "--out", "whole", "--overwrite", "--threads", 1)
+            shutil.rmtree(self.folder / "parts", ignore_errors=True)
+            job = [*TABLES, *flags, "--out", "parts", "--resume", "--wall-time", 1e-9]
+            jobs = 0
+            while "Unfinished" in self.tool(*job, "--threads", 1 + jobs % 2).stdout:
+                state, metadata = read_safetensors(self.folder / "parts/regression.checkpoint")
+                jobs += 1
+                self.assertLess(jobs, 300)
+            self.assertEqual(metadata["jeffreys.regression_version"], "1")
+            self.assertGreater(state["attempts"][restarts, 0], 1 - restarts)
+            self.assertGreater(state["sums.count"][0, 0], 0)
+            self.assertEqual(self.results("parts"), self.results("whole"))
+
+    def test_a_locked_job_survives_signals_and_refuses_other_settings(self):
+        self.tables(200, 20)
+        job = [*TABLES, *"--warmup 100 --steps 100 --max-steps 0 --max-leaps 32".split(),
+               "--threads", 1, "--no-report", "--out"]
+        self.assertIn("afresh", self.tool(*job, "whole", "--resume").stderr)
+        checkpoint = self.folder / "fit/regression.checkpoint"
+        process = self.start(*job, "fit", "--checkpoint-every", 0)
+        self.wait_for(checkpoint.exists)
+        process.send_signal(signal.SIGSTOP)
+        self.refused([*job, "fit", "--resume"], "locked")
+        process.kill()
+        process.wait()
+        for number in signal.SIGINT, signal.SIGTERM:
+            process = self.start(*job, "fit", "--resume")
+            self.wait_for_line(process, "Resuming")
+            self.stop(process, number)
+
+        self.refused([*job, "fit"], "--resume", "--overwrite")
+        self.refused([*job, "fit", "--resume", "--seed", 3], "seed was 0 and is now 3")
+        whole = checkpoint.read_bytes()
+        checkpoint.write_bytes(whole[:-1])
+        self.refused([*job, "fit", "--resume"], "regression.checkpoint")
+        checkpoint.write_bytes(whole)
+        self.tool(*job, "fit", "--resume")
+        self.assertIn("finished already", self.tool(*job, "fit", "--resume").stderr)
+        self.tables(200, 20, periods=2)
+        self.refused([*job, "fit", "--resume"], "data_hash was")
+        self.assertEqual(self.results("fit"), self.results("whole"))
+
+    def test_a_signal_cuts_a_long_step_short(self):
+        for train, test, flags in (
+            (3000, 2, [*MODE, "--depth", 100]),  # the kernel
+            (6000, 2, [*MODE, "--activation", "relu"]),  # its factor and inverse
+            (20_000, 2, ["--hidden", 400]),
+            (400, 200_000, MODE),  # the prediction
+        ):
+            self.tables(train, test)
+            process = self.start(*TABLES, *flags, "--out", train, "--threads", 1, "--resume")
+            self.wait_for_line(process, "afresh")
+            time.sleep(1)
+            self.stop(process)
+            self.assertTrue((self.folder / f"{train}/regression.checkpoint").exists())
+            self.assertFalse((self.folder / f"{train}/summary.json").exists())
+
+    def test_a_report_that_is_cut_short_leaves_no_child_and_is_drawn_at_the_resume(self):
+        self.tables(30, 5)
+        job = [*TABLES, *MODE[:-1], "--out", "fit", "--resume"]
+        process = self.start(*job)
+        self.wait_for(lambda: any("regression_report" in p for p in processes_in(self.folder)))
+        self.stop(process)
+        self.wait_for(lambda: not processes_in(self.folder))
+        self.assertFalse((self.folder / "fit/report.html").exists())
+        self.assertIn("Test squared error", self.tool(*job).stdout)
+        self.assertTrue((self.folder / "fit/report.html").exists())
+
+    def test_a_table_too_large_for_the_memory_is_refused_with_a_size_that_fits(self):
+        self.tables(9000, 2)
+        job = [*TABLES, *MODE, "--threads", 1, "--out", "fit", "--wall-time", 1e-9]
+        message = self.refused(job, "GB of memory", "finite network", memory=200 * 2**20)
+        self.tables(int(message.split("at most ")[1].split(" training rows")[0]), 2)
+        self.assertIn("Unfinished", self.tool(*job, memory=200 * 2**20).stdout)
+        self.tables(10_001, 2)
+        self.refused([*job, "--overwrite"], "limit of 10000")

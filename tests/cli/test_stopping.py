@@ -25,7 +25,9 @@ def processes_in(folder):
     return found
 
 
-class Stopping(ToolTest):
+class JobTest(ToolTest):
+    """Starts and stops jobs. It has no tests, so other files may import it."""
+
     def start(self, *arguments):
         process = subprocess.Popen([TOOL, *map(str, arguments)], cwd=self.folder, text=True,
                                    stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
@@ -55,6 +57,8 @@ class Stopping(ToolTest):
         self.assertLess(ticks() - before, 2 * os.sysconf("SC_CLK_TCK"))
         self.assertEqual(process.wait(), 128 + number)
 
+
+class Stopping(JobTest):
     def contents(self, folder):
         return {path.name: path.read_bytes() for path in (self.folder / folder).iterdir()
                 if path.name != "checkpoint.safetensors"}

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 namespace jeffreys {
@@ -33,23 +34,41 @@ inline void check_process_size(Index points) {
 /// share, it leaves the marginal likelihood smooth.
 inline constexpr double nugget = 1e-10;
 
-/// Targets under a Gaussian of covariance gram + noise.
+/// A variance below this is 0, for its nugget would underflow.
+inline constexpr double least_variance = 1e-290;
+
+/// Targets under a Gaussian of covariance gram + noise. An example of variance 0, such as an input
+/// of zeros without biases or noise, has no covariances either. Its target of 0 tells nothing, and
+/// is left out of the likelihood; any other target is impossible.
 struct process_fit {
     process_fit(const matrix& gram, const vector_view& targets, double noise_sd) {
         covariance.reset(gram.rows());
         covariance.entries() = gram;
         covariance.entries().diagonal() =
             (1 + nugget) * gram.diagonal().array() + noise_sd * noise_sd;
+        auto informative = static_cast<double>(targets.size());
+        for (Index i = 0; i < targets.size(); ++i) {
+            if (double& variance = covariance.entries()(i, i);
+                std::abs(variance) < least_variance) {
+                if (targets[i] * targets[i] >= least_variance) {
+                    impossible = i;
+                    return;
+                }
+                variance = 1;
+                --informative;
+            }
+        }
         if (covariance.factor()) {
             weights = covariance.solved(targets);
             log_likelihood = -0.5 * (targets.dot(weights) + covariance.log_determinant() +
-                                     static_cast<double>(targets.size()) * log_two_pi);
+                                     informative * log_two_pi);
         }
     }
 
     gaussian_factor covariance;
     vector weights; // covariance^-1 targets
     double log_likelihood = -infinity;
+    std::optional<Index> impossible;
 };
 
 } // namespace detail
@@ -63,6 +82,12 @@ public:
                      double noise_sd)
         : kernel_(std::move(kernel)), inputs_(checked(inputs, targets, noise_sd)),
           fit_(kernel_(inputs_), targets, noise_sd) {
+        if (const auto row = fit_.impossible) {
+            detail::refuse("the kernel and the noise give row ", *row,
+                           " of the inputs no variance, "
+                           "so its target must be 0, and it is ",
+                           targets[*row], "; give the kernel a bias scale, or give some noise");
+        }
         detail::require(std::isfinite(fit_.log_likelihood),
                         "the covariance of the targets is not positive definite; check the kernel, "
                         "or give more noise");

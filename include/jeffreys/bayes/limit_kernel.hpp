@@ -2,6 +2,7 @@
 
 #include <jeffreys/bayes/kernel_points.hpp>
 #include <jeffreys/bayes/network_prior.hpp>
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/kernel/activation.hpp>
@@ -88,6 +89,7 @@ public:
         matrix gram(points.rows(), points.rows());
         vector row(detail::kernel_points::padded(points.rows()));
         for (Index i = 0; i < gram.rows(); ++i) {
+            detail::interruption_point();
             all.output_row(i, all, row.head(detail::kernel_points::padded(i + 1)));
             gram.row(i).head(i + 1) = row.head(i + 1);
             gram.col(i).head(i) = row.head(i);
@@ -101,6 +103,7 @@ public:
         matrix covariances(rows.rows(), columns.rows());
         vector row(detail::kernel_points::padded(columns.rows()));
         for (Index i = 0; i < rows.rows(); ++i) {
+            detail::interruption_point();
             left.output_row(i, right, row);
             covariances.row(i) = row.head(columns.rows());
         }

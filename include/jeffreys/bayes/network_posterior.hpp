@@ -5,6 +5,7 @@
 #include <jeffreys/bayes/hyperpriors.hpp>
 #include <jeffreys/bayes/network_prior.hpp>
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/random.hpp>
 #include <jeffreys/core/types.hpp>
@@ -27,6 +28,26 @@ struct finite_model {
     double noise_degrees_of_freedom = infinity; ///< Above 2 for Student-t noise.
 };
 
+namespace detail {
+
+/// Targets that a network fits exactly would draw the noise on toward 0, down a funnel that no
+/// sampler follows. So it stops at this, which is 3.45 sds below the default prior's median.
+inline double least_noise(const finite_model& model) { return least_noise(model.priors, 1e-3); }
+
+inline void check_model(Index examples, Index inputs, const finite_model& model) {
+    constexpr Index most = Index{1} << 25; // a worker holds six matrices of this size
+    const Index widest = most / (examples + inputs);
+    require(widest > 0, "a network on ", examples, " examples passes the limit of ", most - inputs,
+            "; use fewer");
+    require(model.hidden > 0 && model.hidden <= widest, "the network has ", model.hidden,
+            " hidden units; with ", examples, " examples, give 1 to ", widest,
+            ", since units times examples are limited to ", most);
+    require(model.noise_degrees_of_freedom > 2, "the noise has ", model.noise_degrees_of_freedom,
+            " degrees of freedom, and so no sd; give more than 2");
+}
+
+} // namespace detail
+
 /// The posterior of a finite model, as a log density with a gradient.
 ///
 /// Given the hidden layer the model is linear and Gaussian, so the output weights are integrated
@@ -41,7 +62,7 @@ public:
     network_posterior(const matrix_view& inputs, const matrix_view& targets,
                       const finite_model& model)
         : model_(checked(inputs, targets, model)),
-          coordinates_(model.priors, inputs.cols(), 1, targets.cols()),
+          coordinates_(model.priors, inputs.cols(), 1, targets.cols(), detail::least_noise(model)),
           targets_(targets.transpose()), hidden_(inputs, model.function),
           weights_(model.hidden, inputs.cols() + 1) {}
 
@@ -73,6 +94,7 @@ public:
         double value = -0.5 * point.head(first_precision()).squaredNorm();
         by_units_.setZero(model_.hidden, examples());
         for (Index k = 0; k < targets_.rows(); ++k) {
+            detail::interruption_point();
             value += fit_readout(point, at, k);
             if (!std::isfinite(value)) {
                 return -infinity;
@@ -94,7 +116,7 @@ public:
         const vector by_groups = by_weights.cwiseProduct(weights_).colwise().sum();
         by_log.inputs = by_groups.head(at.inputs.size());
         by_log.biases[0] = by_groups[at.inputs.size()];
-        gradient.head(coordinates_.size()) = coordinates_.pullback(by_log);
+        gradient.head(coordinates_.size()) = coordinates_.pullback(point, by_log);
         matrix::Map(&gradient[coordinates_.size()], weights_.rows(), weights_.cols()) =
             by_weights * group_scales(at).asDiagonal();
         gradient.head(first_precision()) -= point.head(first_precision());
@@ -112,6 +134,7 @@ public:
             static_cast<std::size_t>(count),
             {matrix(targets_.rows(), units), vector(targets_.rows()), {}});
         for (Index k = 0; k < targets_.rows(); ++k) {
+            detail::interruption_point();
             detail::require(std::isfinite(fit_readout(point, at, k)),
                             "the posterior is zero at this point");
             for (dense_layer<double>& output : outputs) {
@@ -133,15 +156,8 @@ public:
 private:
     static finite_model checked(const matrix_view& inputs, const matrix_view& targets,
                                 const finite_model& model) {
-        constexpr Index most = Index{1} << 25; // a worker holds six matrices of this size
         detail::check_regression_data(inputs, targets);
-        const Index widest = most / (inputs.rows() + inputs.cols());
-        detail::require(model.hidden > 0 && model.hidden <= widest, "the network has ",
-                        model.hidden, " hidden units; with ", inputs.rows(),
-                        " examples, give 1 to ", widest);
-        detail::require(model.noise_degrees_of_freedom > 2, "the noise has ",
-                        model.noise_degrees_of_freedom,
-                        " degrees of freedom, and so no sd; give more than 2");
+        detail::check_model(inputs.rows(), inputs.cols(), model);
         return model;
     }
 

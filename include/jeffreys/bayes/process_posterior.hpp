@@ -5,6 +5,7 @@
 #include <jeffreys/bayes/hyperpriors.hpp>
 #include <jeffreys/bayes/limit_kernel.hpp>
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/random.hpp>
 #include <jeffreys/core/types.hpp>
@@ -22,6 +23,19 @@ struct infinite_model {
     Index optimise_above = 400; ///< With more examples, `regress` takes the scales' posterior mode.
 };
 
+namespace detail {
+
+inline double least_noise(const infinite_model& model) { return least_noise(model.priors, 0); }
+
+inline void check_model(Index examples, Index /*inputs*/, const infinite_model& model) {
+    constexpr Index max_depth = 100;
+    check_process_size(examples);
+    require(model.depth >= 1 && model.depth <= max_depth, "the network has ", model.depth,
+            " hidden layers; give 1 to ", max_depth);
+}
+
+} // namespace detail
+
 /// The posterior of an infinite model's scales, as a log density with a gradient. All targets
 /// share the kernel, and each has its own noise.
 template <std::same_as<double> Deferred = double> // so that only its users compile it
@@ -30,8 +44,9 @@ public:
     process_posterior(const matrix_view& inputs, const matrix_view& targets,
                       const infinite_model& model)
         : model_(checked(inputs, targets, model)),
-          coordinates_(model.priors, inputs.cols(), model.depth, targets.cols()), inputs_(inputs),
-          targets_(targets) {}
+          coordinates_(model.priors, inputs.cols(), model.depth, targets.cols(),
+                       detail::least_noise(model)),
+          inputs_(inputs), targets_(targets) {}
 
     Index dimension() const { return coordinates_.size(); }
     const infinite_model& model() const { return model_; }
@@ -70,7 +85,8 @@ public:
         const limit_kernel covariance = kernel(at);
         const matrix gram = covariance(inputs_);
         regression_scales by_log = at;
-        matrix cotangent = matrix::Zero(gram.rows(), gram.rows());
+        matrix cotangent;
+        detail::set_zero_square(cotangent, gram.rows());
         double value = -0.5 * point.squaredNorm();
         for (Index k = 0; k < targets_.cols(); ++k) {
             const detail::process_fit fit(gram, targets_.col(k), at.noise[k]);
@@ -79,7 +95,11 @@ public:
                 return -infinity;
             }
             const double earlier = cotangent.trace();
-            cotangent += fit.weights.lazyProduct(fit.weights.transpose());
+            for (Index i = 0; i < gram.rows(); ++i) {
+                detail::interruption_point();
+                cotangent.row(i).head(i + 1) +=
+                    fit.weights[i] * fit.weights.head(i + 1).transpose();
+            }
             fit.covariance.subtract_inverse(cotangent);
             by_log.noise[k] = at.noise[k] * at.noise[k] * (cotangent.trace() - earlier);
         }
@@ -93,18 +113,15 @@ public:
             by_log.weights[k] = layer.weight_scale / 2;
             by_log.biases[++k] = layer.bias_scale / 2;
         }
-        gradient = coordinates_.pullback(by_log) - point;
+        gradient = coordinates_.pullback(point, by_log) - point;
         return value;
     }
 
 private:
     static infinite_model checked(const matrix_view& inputs, const matrix_view& targets,
                                   const infinite_model& model) {
-        constexpr Index max_depth = 100;
         detail::check_regression_data(inputs, targets);
-        detail::check_process_size(inputs.rows());
-        detail::require(model.depth >= 1 && model.depth <= max_depth, "the network has ",
-                        model.depth, " hidden layers; give 1 to ", max_depth);
+        detail::check_model(inputs.rows(), inputs.cols(), model);
         return model;
     }
 

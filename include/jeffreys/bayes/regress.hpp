@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jeffreys/bayes/detail/regression_state.hpp>
 #include <jeffreys/bayes/detail/standard_units.hpp>
 #include <jeffreys/bayes/posterior_samples.hpp>
 #include <jeffreys/bayes/regression.hpp>
@@ -16,6 +17,8 @@
 #include <concepts>
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <vector>
 
 namespace jeffreys {
 
@@ -30,14 +33,20 @@ struct regression_options {
     convergence_criteria criteria{};
     double target_acceptance = 0.75;
     std::optional<Index> max_leaps{}; ///< Unless given, 256 for a finite model and 16 otherwise.
+    /// A fit that needs more, with predictions for `watched`, is refused before it starts. Unless
+    /// given, the least of the machine's memory and the limits on this process.
+    std::optional<double> max_bytes{};
+    std::vector<std::string> column_names{}; ///< For messages: the inputs', then the targets'.
 };
 
 namespace detail {
 
+/// Goes on from `state`, which is empty at first.
 template <regression_model Model>
 regression<Model> fit_regression(const matrix_view& inputs, const matrix_view& targets,
                                  const Model& model, const regression_options& options,
-                                 const executor_view& runner, const progress_function& progress);
+                                 const executor_view& runner, const progress_function& progress,
+                                 regression_state& state);
 
 } // namespace detail
 
@@ -47,7 +56,9 @@ template <regression_model Model, executor Executor = serial_executor,
 regression<Model> regress(const matrix_view& inputs, const matrix_view& targets, const Model& model,
                           const regression_options& options = {}, const Executor& runner = {},
                           Progress&& progress = {}) {
-    return detail::fit_regression(inputs, targets, model, options, runner, std::ref(progress));
+    detail::regression_state state;
+    return detail::fit_regression(inputs, targets, model, options, runner, std::ref(progress),
+                                  state);
 }
 
 } // namespace jeffreys

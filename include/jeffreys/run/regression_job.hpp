@@ -1,7 +1,9 @@
 #pragma once
 
 #include <jeffreys/bayes/regress.hpp>
+#include <jeffreys/run/folder_options.hpp>
 #include <jeffreys/run/job_monitor.hpp>
+#include <jeffreys/sampling/observers.hpp>
 
 #include <filesystem>
 
@@ -27,6 +29,10 @@ struct regression_job {
     /// Draws report.html and figures/ into the empty folder that it is given; they are then moved.
     std::function<void(const std::filesystem::path&)> draw{};
     job_monitor monitor{};
+    double wall_time = infinity; ///< In seconds. The job stops at the end of a step.
+    double checkpoint_every = folder_options{}.checkpoint_interval.count();
+    bool resume = false;
+    bool stop_on_signal = false; ///< SIGINT and SIGTERM end the job, with a checkpoint.
 };
 
 /// Medians over the posterior, and scores on the test table; those are NaN without its targets.
@@ -38,7 +44,11 @@ struct regression_summary {
     std::vector<double> noise_scales;
     double test_mse = detail::not_a_number;
     double test_log_prob = detail::not_a_number;
+    std::vector<std::string> notes; ///< What it assumed, such as that a column is constant.
+    bool optimised = false;         ///< The scales were not sampled.
     bool drawn = false;
+    /// `steps` once the folder is whole. After any other reason, resume the job.
+    stop_reason stopped_by = stop_reason::steps;
 };
 
 /// Does what `jeffreys regress` does: fits one table, and writes predictions for another to a

@@ -3,6 +3,7 @@
 // The core's Cholesky factorisation and product, joined by panels of rows for large matrices. At
 // sizes near 100, Eigen's spends most of its time outside its product kernel.
 
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/core/detail/product.hpp>
 #include <jeffreys/core/types.hpp>
@@ -13,13 +14,23 @@ namespace jeffreys::detail {
 
 inline constexpr double log_two_pi = 1.8378770664093454836;
 
+/// Merely to touch the pages of the largest matrices takes a second.
+inline void set_zero_square(matrix& square, Index size) {
+    constexpr Index block = 256;
+    square.resize(size, size);
+    for (Index first = 0; first < size; first += block) {
+        interruption_point();
+        square.middleRows(first, std::min(block, size - first)).setZero();
+    }
+}
+
 /// A positive definite matrix, then its factors: L below the diagonal and L' above it.
 class gaussian_factor {
 public:
     /// Starts from the identity, which also pads the matrix to whole panels.
     void reset(Index size) {
         size_ = size;
-        entries_.setZero(in_panels(size), in_panels(size));
+        set_zero_square(entries_, in_panels(size));
         entries_.diagonal().setOnes();
     }
 
@@ -31,6 +42,7 @@ public:
         matrix turned = matrix::Zero(rows.cols(), entries_.cols());
         turned.leftCols(size_) = sign * rows.transpose();
         for (Index i = 0; i < size_ && rows.cols() > 0; i += height()) {
+            interruption_point();
             combine_rows(read(turned).from(0, i), {rows.cols()}, read(rows).from(i),
                          std::min(height(), size_ - i), entries_.cols() - i,
                          span_of(entries_).from(i, i), 1.0);
@@ -40,6 +52,7 @@ public:
     /// False unless the matrix is finite and positive definite.
     bool factor() {
         for (Index i = 0; i < size_; i += height()) {
+            interruption_point();
             const Index count = std::min(height(), size_ - i);
             const Index width = entries_.cols() - i;
             const auto rows = span_of(entries_).from(i, i);
@@ -114,6 +127,7 @@ private:
         const Index size = part.rows();
         const auto factors = read(entries_).from(corner, corner);
         for (Index done = 0; done < size; done += tile) {
+            interruption_point();
             const Index count = std::min(tile, size - done);
             const Index first = Forward ? done : size - done - count;
             const Index known = Forward ? 0 : size - done;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/detail/simd.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/kernel/activation.hpp>
@@ -22,6 +23,7 @@ public:
         values_.setZero(weights.rows(), inputs_.cols());
         slopes_.resize(weights.rows(), inputs_.cols());
         for (Index unit = 0; unit < weights.rows(); ++unit) {
+            interruption_point();
             for (Index input = 0; input < inputs_.rows(); ++input) {
                 values_.row(unit) += weights(unit, input) * inputs_.row(input);
             }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jeffreys/bayes/kernel_points.hpp>
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/detail/simd.hpp>
 #include <jeffreys/core/types.hpp>
 
@@ -25,6 +26,7 @@ inline kernel_scales kernel_gradient(const kernel_scales& scales, const matrix_v
     vector pull(width);
 
     for (Index i = points.rows(); i-- > 0;) {
+        interruption_point();
         const Index size = kernel_points::padded(i + 1);
         all.first_row(i, all, stages.row(0).head(size));
         for (Index k = 1; k < depth; ++k) {

@@ -2,6 +2,7 @@
 
 #include <jeffreys/bayes/regression.hpp>
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/executor_view.hpp>
 #include <jeffreys/core/random.hpp>
 #include <jeffreys/core/types.hpp>
@@ -18,10 +19,12 @@
 
 namespace jeffreys::detail {
 
+inline constexpr Index most_judged = 16;
+
 /// Up to 16 evenly spaced rows of each.
 inline matrix judged_inputs(const matrix& examples, const matrix& watched) {
-    const Index own = std::min<Index>(examples.rows(), 16);
-    const Index extra = std::min<Index>(watched.rows(), 16);
+    const Index own = std::min(examples.rows(), most_judged);
+    const Index extra = std::min(watched.rows(), most_judged);
     matrix rows(own + extra, examples.cols());
     for (Index i = 0; i < rows.rows(); ++i) {
         rows.row(i) = i < own ? examples.row(i * examples.rows() / own)
@@ -30,69 +33,100 @@ inline matrix judged_inputs(const matrix& examples, const matrix& watched) {
     return rows;
 }
 
-/// An observer that turns walkers into samples, and judges what those predict. Weights are not
-/// judged: hidden units swap places and signs, so walkers never agree on them.
+/// Turns walkers into samples, and judges what those predict. Weights are not judged: hidden units
+/// swap places and signs, so walkers never agree on them.
+///
+/// The caller keeps the numbers, a row for each step and walker: that point's samples, packed, and
+/// then a draw of each sample's function at the judged inputs.
 template <std::move_constructible Sample>
 class sample_collector {
 public:
     sample_collector(std::shared_ptr<const typename Sample::posterior> density, matrix judged,
-                     std::uint64_t seed, const executor_view& runner)
-        : density_(std::move(density)), judged_(std::move(judged)), seed_(seed), runner_(runner) {}
+                     Index targets, Index walkers)
+        : density_(std::move(density)), judged_(std::move(judged)), targets_(targets),
+          walkers_(walkers), drawn_(judged_.rows() * targets),
+          packed_(Sample::packed_size(density_->model(), judged_.cols(), targets)),
+          width_(packed_ + Sample::per_point * drawn_) {}
 
-    void operator()(const sampler_state& state) {
-        if (!state.kept()) {
-            return;
-        }
-        const Index walkers = state.walkers.size();
-        std::vector<std::vector<Sample>> fresh(static_cast<std::size_t>(walkers));
-        const auto first = std::ssize(samples);
-        values_.resize(samples.size() + fresh.size() * Sample::per_point);
-        runner_.run(walkers, [&](Index walker, Index /*worker*/) {
-            random_stream random(~seed_, static_cast<std::uint64_t>(first + walker));
-            fresh[walker] = Sample::at(density_, state.walkers.points.row(walker), random);
+    /// How many numbers a step adds.
+    Index step_size() const { return walkers_ * width_; }
+
+    void add(std::vector<double>& kept, const matrix& points, std::uint64_t seed,
+             const executor_view& runner) const {
+        const Index first = rows_of(kept).rows() * Sample::per_point;
+        matrix fresh(walkers_, width_);
+        runner.run(walkers_, [&](Index walker, Index /*worker*/) {
+            random_stream random(~seed, static_cast<std::uint64_t>(first + walker));
+            const vector point = points.row(walker);
+            const std::vector<Sample> samples = Sample::at(density_, point, random);
+            fresh.row(walker).head(packed_) = Sample::pack(*density_, point, samples);
             for (Index i = 0; i < Sample::per_point; ++i) {
-                const auto [mean, variance] = fresh[walker][i].moments(judged_);
-                values_[first + i * walkers + walker] =
+                const auto [mean, variance] = samples[i].moments(judged_);
+                matrix::Map(&fresh(walker, packed_ + i * drawn_), mean.rows(), mean.cols()) =
                     mean +
                     variance.cwiseSqrt().cwiseProduct(random.normals(mean.rows(), mean.cols()));
             }
         });
-        for (Index i = 0; i < Sample::per_point * walkers; ++i) {
-            samples.push_back(std::move(fresh[i % walkers][i / walkers]));
-        }
+        kept.insert(kept.end(), fresh.data(), fresh.data() + fresh.size());
     }
 
-    regression_record judge(const sampler_state& state,
+    std::vector<Sample> samples(const std::vector<double>& kept) const {
+        const auto rows = rows_of(kept);
+        std::vector<Sample> all;
+        all.reserve(static_cast<std::size_t>(rows.rows() * Sample::per_point));
+        for_each_sample(rows.rows(), [&](Index row, Index i) {
+            interruption_point();
+            all.push_back(Sample::unpack(density_, rows.row(row).head(packed_), i));
+        });
+        return all;
+    }
+
+    regression_record judge(const std::vector<double>& kept, const sampler_state& state,
                             const convergence_criteria& criteria) const {
-        const Index targets = values_[0].cols();
-        const Index walkers = state.walkers.size();
-        matrix trace(std::ssize(values_), values_[0].size());
-        matrix noise(trace.rows(), targets);
-        for (Index row = 0; row < trace.rows(); ++row) {
-            trace.row(row) = vector::Map(values_[row].data(), trace.cols());
-            noise.row(row) = samples[row].scales.noise;
-        }
+        const auto rows = rows_of(kept);
+        matrix trace(rows.rows() * Sample::per_point, drawn_);
+        matrix noise(trace.rows(), targets_);
+        Index filled = 0;
+        for_each_sample(rows.rows(), [&](Index row, Index i) {
+            trace.row(filled) = rows.row(row).segment(packed_ + i * drawn_, drawn_);
+            noise.row(filled++) = density_->scales(rows.row(row)).noise;
+        });
         convergence_judge jury(criteria);
-        for (Index j = 0; j < trace.cols(); ++j) {
-            jury.add("a prediction", series_of(trace, j, walkers));
+        for (Index j = 0; j < drawn_; ++j) {
+            interruption_point();
+            jury.add("a prediction", series_of(trace, j, walkers_));
         }
-        for (Index k = 0; k < targets; ++k) {
-            jury.add("the noise", series_of(noise, k, walkers));
+        for (Index k = 0; k < targets_; ++k) {
+            jury.add("the noise", series_of(noise, k, walkers_));
         }
         verdict found = jury.result();
-        judge_divergences(found, state.divergences, state.sampling_steps() * walkers);
+        judge_divergences(found, state.divergences, state.sampling_steps() * walkers_);
         return {std::move(found),  false,           state.sampling_steps(), state.evaluations,
                 state.divergences, std::move(trace)};
     }
 
-    std::vector<Sample> samples;
-
 private:
+    Eigen::Map<const matrix> rows_of(const std::vector<double>& kept) const {
+        return {kept.data(), std::ssize(kept) / width_, width_};
+    }
+
+    /// Calls visit(row, draw) in the order of a chain, in which walkers take turns.
+    template <std::invocable<Index, Index> Visit>
+    void for_each_sample(Index rows, const Visit& visit) const {
+        for (Index first = 0; first < rows; first += walkers_) {
+            for (Index i = 0; i < Sample::per_point * walkers_; ++i) {
+                visit(first + i % walkers_, i / walkers_);
+            }
+        }
+    }
+
     std::shared_ptr<const typename Sample::posterior> density_;
     matrix judged_;
-    std::uint64_t seed_;
-    const executor_view& runner_;
-    std::vector<matrix> values_; // a draw of the function at the judged inputs, per sample
+    Index targets_;
+    Index walkers_;
+    Index drawn_;  // numbers in one draw at the judged inputs
+    Index packed_; // in the samples of one point
+    Index width_;  // in a row
 };
 
 } // namespace jeffreys::detail
