@@ -100,4 +100,5 @@
 #include <jeffreys/bayes/process_posterior.hpp>
 #include <jeffreys/bayes/regress.hpp>
 #include <jeffreys/bayes/regression.hpp>
+#include <jeffreys/bayes/regression_options.hpp>
 #include <jeffreys/bayes/unit_products.hpp>

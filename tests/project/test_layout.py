@@ -58,7 +58,7 @@ class Layout(unittest.TestCase):
         outside = reachable(UMBRELLA).difference(FILES)
         self.assertIn("Eigen/Core", outside)
         known = re.compile(r"\w+$|Eigen/|unsupported/Eigen/|boost/|omp\.h|\w+intrin\.h|arm_neon\.h"
-                           r"|sys/resource\.h")
+                           r"|sys/resource\.h|unistd\.h")
         self.assertEqual([name for name in outside if not known.match(name)], [])
         left_out = {header for header in set(HEADERS) - {UMBRELLA, *FORWARDING}
                     if layer_of(header) not in ("io", "run", "report")} - reachable(UMBRELLA)

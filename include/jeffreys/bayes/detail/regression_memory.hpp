@@ -4,7 +4,7 @@
 
 #include <jeffreys/bayes/detail/sample_collector.hpp>
 #include <jeffreys/bayes/posterior_samples.hpp>
-#include <jeffreys/bayes/regress.hpp>
+#include <jeffreys/bayes/regression_options.hpp>
 #include <jeffreys/core/detail/memory_limit.hpp>
 #include <jeffreys/core/error.hpp>
 

@@ -5,7 +5,9 @@
 #include <jeffreys/bayes/detail/residual_pattern.hpp>
 #include <jeffreys/bayes/detail/sample_collector.hpp>
 #include <jeffreys/bayes/detail/sharper_starts.hpp>
-#include <jeffreys/bayes/regress.hpp>
+#include <jeffreys/bayes/regression_options.hpp>
+#include <jeffreys/sampling/moves/hamiltonian_move.hpp>
+#include <jeffreys/sampling/sampler.hpp>
 
 #include <algorithm>
 #include <memory>

@@ -6,7 +6,7 @@
 #include <jeffreys/run/detail/output_lock.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
 #include <jeffreys/run/detail/regression_checkpoint.hpp>
-#include <jeffreys/run/regression_job.hpp>
+#include <jeffreys/run/regression_settings.hpp>
 
 #include <optional>
 #include <string>

@@ -5,7 +5,7 @@
 #include <jeffreys/io/detail/region_json.hpp>
 #include <jeffreys/run/detail/regression_data.hpp>
 #include <jeffreys/run/detail/regression_overview.hpp>
-#include <jeffreys/run/regression_job.hpp>
+#include <jeffreys/run/regression_settings.hpp>
 
 #include <bit>
 #include <cstdint>

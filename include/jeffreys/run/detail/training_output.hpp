@@ -3,10 +3,11 @@
 // The model file that training writes, and the checkpoint beside it.
 
 #include <jeffreys/io/detail/safetensors_header.hpp>
+#include <jeffreys/io/model_file.hpp>
 #include <jeffreys/io/training_checkpoint.hpp>
 #include <jeffreys/run/detail/output_lock.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
-#include <jeffreys/run/training_job.hpp>
+#include <jeffreys/run/training_settings.hpp>
 #include <jeffreys/training/detail/resumption.hpp>
 
 namespace jeffreys::detail {
