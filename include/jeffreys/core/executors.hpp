@@ -9,6 +9,7 @@
 #include <exception>
 
 #ifdef _OPENMP
+#include <jeffreys/core/detail/stopwatch.hpp>
 #include <jeffreys/core/detail/team_size.hpp>
 
 #include <omp.h>
@@ -118,7 +119,7 @@ public:
             return;
         }
         detail::team_size& team = detail::own_team();
-        double started = detail::steady_seconds();
+        double started = detail::stopwatch::now();
         Index threads = team.choose(threads_, started);
         Index done = 0;
         if (threads == 1) {
@@ -127,10 +128,10 @@ public:
                 return;
             }
             threads = threads_;
-            started = detail::steady_seconds();
+            started = detail::stopwatch::now();
         }
         const double work = share(done, count, threads, task);
-        const double now = detail::steady_seconds();
+        const double now = detail::stopwatch::now();
         if (done == 0) {
             team.record(threads, work, now - started, now);
         }
@@ -148,7 +149,7 @@ private:
         for (Index done = 1; done <= count; ++done) {
             task(done - 1, Index{0});
             if (done + 1 < count && (done & (done - 1)) == 0 &&
-                detail::steady_seconds() - started > long_loop) {
+                detail::stopwatch::now() - started > long_loop) {
                 return done;
             }
         }

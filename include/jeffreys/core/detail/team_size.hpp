@@ -4,10 +4,10 @@
 // others spin for a whole time slice, which can be a thousand times the loop's work. So each loop
 // is timed, and the team shrinks while it gains nothing.
 
+#include <jeffreys/core/detail/stopwatch.hpp>
 #include <jeffreys/core/types.hpp>
 
 #include <algorithm>
-#include <chrono>
 #include <ctime>
 
 #ifdef __linux__
@@ -15,11 +15,6 @@
 #endif
 
 namespace jeffreys::detail {
-
-inline double steady_seconds() {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch())
-        .count();
-}
 
 #if defined(__linux__) && defined(RUSAGE_THREAD)
 
@@ -37,7 +32,7 @@ public:
     }
 
     double seconds() const {
-        const double passed = steady_seconds() - started_;
+        const double passed = stopwatch::now() - started_;
         if (passed < brief) {
             return passed;
         }
@@ -57,7 +52,7 @@ private:
             clock_gettime(CLOCK_THREAD_CPUTIME_ID, &ran);
             rusage counts{};
             getrusage(RUSAGE_THREAD, &counts);
-            return {steady_seconds(),
+            return {stopwatch::now(),
                     static_cast<double>(ran.tv_sec) + 1e-9 * static_cast<double>(ran.tv_nsec),
                     counts.ru_nvcsw};
         }
@@ -65,19 +60,13 @@ private:
 
     static constexpr double brief = 2e-4; // far less than a time slice
 
-    double started_ = steady_seconds();
+    double started_ = stopwatch::now();
     usage before_;
 };
 
 #else
 
-class work_timer {
-public:
-    double seconds() const { return steady_seconds() - started_; }
-
-private:
-    double started_ = steady_seconds();
-};
+using work_timer = stopwatch;
 
 #endif
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/detail/stopwatch.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/io/checkpoint.hpp>
 #include <jeffreys/io/detail/appended_npy.hpp>
@@ -36,13 +37,11 @@ chain_shapes(const sampler_state& state) {
 
 /// The observer that streams a run to its folder and checkpoints it. It can read the chain back.
 class folder_writer {
-    using clock = std::chrono::steady_clock;
-    using seconds = std::chrono::duration<double>;
-
 public:
     /// Cuts the files back to the steps of the checkpoint.
-    folder_writer(std::filesystem::path folder, checkpoint progress, seconds interval)
-        : folder_(std::move(folder)), progress_(std::move(progress)), interval_(interval) {
+    folder_writer(std::filesystem::path folder, checkpoint progress,
+                  std::chrono::duration<double> interval)
+        : folder_(std::move(folder)), progress_(std::move(progress)), interval_(interval.count()) {
         for (const auto& [name, shape] : chain_shapes(progress_.state)) {
             files_.emplace_back(folder_ / name, shape);
         }
@@ -58,11 +57,10 @@ public:
                 files_[3].append(record.blobs);
             }
         }
-        const auto now = clock::now();
         // The checkpoint at the end of warm-up gives readers the frozen ladder.
-        if (now - saved_ >= interval_ || state.step == state.plan.warmup) {
+        if (saved_.seconds() >= interval_ || state.step == state.plan.warmup) {
             save(state);
-        } else if (now - flushed_ >= seconds(1) ||
+        } else if (flushed_.seconds() >= 1 ||
                    files_[0].waiting_bytes() + files_[2].waiting_bytes() >= Index{1} << 20) {
             flush();
         }
@@ -72,7 +70,7 @@ public:
         for (auto& file : files_) {
             file.flush();
         }
-        flushed_ = clock::now();
+        flushed_ = {};
     }
 
     /// The chain reaches the disk before the checkpoint that counts its steps.
@@ -81,9 +79,9 @@ public:
             file.sync();
         }
         progress_.state = state;
-        progress_.seconds = earlier_seconds_ + seconds(clock::now() - started_).count();
+        progress_.seconds = earlier_seconds_ + started_.seconds();
         save_checkpoint(folder_ / checkpoint_name, progress_);
-        saved_ = flushed_ = clock::now();
+        saved_ = flushed_ = {};
     }
 
     const checkpoint& saved() const { return progress_; }
@@ -110,11 +108,11 @@ private:
 
     std::filesystem::path folder_;
     checkpoint progress_;
-    seconds interval_;
+    double interval_;
     double earlier_seconds_ = progress_.seconds;
-    clock::time_point started_ = clock::now();
-    clock::time_point saved_ = started_;
-    mutable clock::time_point flushed_ = started_;
+    stopwatch started_;
+    stopwatch saved_;
+    mutable stopwatch flushed_;
     mutable std::deque<appended_npy> files_;
     mutable std::mutex reading_;
     vector scratch_;

@@ -1,40 +1,23 @@
 #pragma once
 
 #include <jeffreys/core/detail/interruption.hpp>
+#include <jeffreys/core/detail/stopwatch.hpp>
 #include <jeffreys/sampling/stop_on_signal.hpp>
 
-#include <chrono>
 #include <optional>
 
 namespace jeffreys::detail {
-
-class stopwatch {
-public:
-    double seconds() const {
-        return std::chrono::duration<double>(clock::now() - started_).count();
-    }
-
-    /// Starts again if this many seconds have passed, and says whether they had.
-    bool lap(double length) {
-        const bool passed = seconds() >= length;
-        if (passed) {
-            started_ = clock::now();
-        }
-        return passed;
-    }
-
-private:
-    using clock = std::chrono::steady_clock;
-    clock::time_point started_ = clock::now();
-};
 
 /// When any long job stops. It asks `reason` at each point from which it can resume, and saves
 /// before it stops. If it heeds signals and reaches no such point in time, `interrupted` is thrown.
 class job_control {
 public:
-    explicit job_control(bool heeds_signals, double wall_time = infinity)
+    explicit job_control(bool heeds_signals, double wall_time = infinity,
+                         double checkpoint_every = 0)
         : wall_time_(wall_time), scope_(heeds_signals) {
         require(wall_time > 0, "--wall-time is ", wall_time, "; give a positive number");
+        require(checkpoint_every >= 0, "--checkpoint-every is ", checkpoint_every,
+                "; give 0 or a positive number");
         if (heeds_signals) {
             signals_.emplace();
         }
