@@ -7,12 +7,17 @@
 #include <jeffreys/io/detail/number_bytes.hpp>
 
 #include <filesystem>
+#include <utility>
 #include <vector>
 
 namespace jeffreys {
+
+class npy_reader;
+
 namespace detail {
 
-struct whole_rows {};
+/// Takes the rows that are whole, where a crash has left fewer than the header counts.
+npy_reader open_whole_rows(const std::filesystem::path& path);
 
 } // namespace detail
 
@@ -27,9 +32,6 @@ class npy_reader {
 public:
     explicit npy_reader(const std::filesystem::path& path);
 
-    /// Takes the rows that are whole, where a crash has left fewer than the header counts.
-    npy_reader(const std::filesystem::path& path, detail::whole_rows /*tag*/);
-
     const std::vector<Index>& shape() const { return layout_.shape; }
     number_type type() const { return layout_.type; }
 
@@ -40,6 +42,11 @@ public:
     matrix read(Index first, Index count) const;
 
 private:
+    friend npy_reader detail::open_whole_rows(const std::filesystem::path& path);
+
+    npy_reader(detail::input_file file, detail::npy_layout layout)
+        : file_(std::move(file)), layout_(std::move(layout)) {}
+
     void read_numbers(Index first, Index count, double* out, Index stride) const {
         detail::read_numbers(file_, layout_.offset + first * detail::bytes_per(type()), count,
                              type(), layout_.order, out, stride);

@@ -58,7 +58,7 @@ public:
 
     /// Refuses a file that lacks some of these rows.
     static void require_rows(const std::filesystem::path& path, const std::vector<Index>& shape) {
-        const npy_reader stored(path, whole_rows{});
+        const npy_reader stored = open_whole_rows(path);
         const input_file file(path);
         const auto& found = stored.shape();
         const std::string header = npy_header(read_npy_layout(file).shape);

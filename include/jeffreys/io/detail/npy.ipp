@@ -15,13 +15,15 @@ JEFFREYS_INLINE npy_reader::npy_reader(const std::filesystem::path& path)
                   file_.size(), "; copy or write it again");
 }
 
-JEFFREYS_INLINE npy_reader::npy_reader(const std::filesystem::path& path,
-                                       detail::whole_rows /*tag*/)
-    : file_(path), layout_(detail::read_npy_layout(file_)) {
-    if (const Index bytes = detail::product(shape()) * detail::bytes_per(type());
-        bytes > 0 && !shape().empty() && !layout_.fortran_order) {
-        layout_.shape[0] = std::min(rows(), (file_.size() - layout_.offset) / (bytes / rows()));
+JEFFREYS_INLINE npy_reader detail::open_whole_rows(const std::filesystem::path& path) {
+    const input_file file(path);
+    npy_layout layout = read_npy_layout(file);
+    std::vector<Index>& shape = layout.shape;
+    if (const Index bytes = product(shape) * bytes_per(layout.type);
+        bytes > 0 && !shape.empty() && !layout.fortran_order) {
+        shape[0] = std::min(shape[0], (file.size() - layout.offset) / (bytes / shape[0]));
     }
+    return {file, std::move(layout)};
 }
 
 JEFFREYS_INLINE matrix npy_reader::read(Index first, Index count) const {

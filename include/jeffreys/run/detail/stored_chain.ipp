@@ -10,7 +10,7 @@ namespace jeffreys {
 namespace detail {
 
 npy_reader open_steps(const std::filesystem::path& path, std::same_as<Index> auto... sizes) {
-    npy_reader reader(path, whole_rows{});
+    npy_reader reader = open_whole_rows(path);
     const std::vector<Index> expected{reader.rows(), sizes...};
     require(reader.shape() == expected, path.string(), " has the shape ",
             shape_text(reader.shape()), ", and the checkpoint needs ", shape_text(expected),
