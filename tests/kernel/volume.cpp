@@ -137,6 +137,35 @@ TEST_CASE("the kernel never allocates" * doctest::skip(!testing::counts_allocati
     CHECK(list.size() == 23);
 }
 
+TEST_CASE("a wide network's kernel takes little room, and only once it is used" *
+          doctest::test_suite("slow") * doctest::skip(!testing::measures_heap)) {
+    constexpr jf::Index outputs = 100'003;
+    jf::random_stream random(6);
+    const jf::network exact(testing::random_layers({3, 8, outputs}, {"tanh", "sigmoid"}, random));
+    const auto map = exact.cast<float>();
+    const jf::matrix points = random.normals(5, 3);
+    const auto rows_held = [](const auto& action) {
+        return testing::peak_bytes_in(action) / (outputs * sizeof(double));
+    };
+    const auto unused = map.volume_kernel();
+    CHECK(rows_held([&] { CHECK(std::vector(4, unused).size() == 4); }) == 0);
+    testing::evaluation found{};
+    const auto held = rows_held([&] { found = testing::evaluate(unused, points); });
+    CHECK(held > 3);
+    CHECK(held < 24);
+
+    for (jf::Index i = 0; i < points.rows(); ++i) {
+        const auto alone = testing::evaluate(unused, points.middleRows(i, 1));
+        CHECK(alone.values[0] == found.values[i]);
+        CHECK(alone.gradients.row(0) == found.gradients.row(i));
+    }
+    testing::check_against_svd(exact, points.topRows(1));
+    const jf::matrix far = 1000 * points.topRows(1);
+    CHECK(testing::evaluate(unused, far).careful_count == 1);
+    CHECK(testing::evaluate(unused, far).values[0] ==
+          doctest::Approx(jf::svd_log_volume(map, far.row(0))).epsilon(1e-4));
+}
+
 TEST_CASE("the caller's floating-point mode neither matters nor changes") {
     const mixed_batch batch;
     const jf::matrix points = batch.points.bottomRows(10);

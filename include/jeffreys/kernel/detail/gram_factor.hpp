@@ -20,7 +20,7 @@ template <real Scalar>
 class gram_factor {
 public:
     gram_factor(Index dimension, Index widest)
-        : dimension_(dimension), widened_(padded(dimension), widest),
+        : dimension_(dimension), widened_(std::max<Index>(dimension, 4), widest),
           tableau_(dimension, 2 * dimension + 4), whitening_(dimension, dimension),
           diagonal_(dimension), counting_(padded(dimension)) {
         std::iota(counting_.begin(), counting_.end(), Index{0});

@@ -8,7 +8,8 @@
 namespace jeffreys::detail {
 
 /// A network's log volume and its gradient, as a batch density. Copies share the weights and own
-/// their scratch space. No call allocates, and a point's result depends on that point alone.
+/// their scratch space. No call allocates, but for the first use of each pass in a very wide
+/// network. A point's result depends on that point alone.
 class network_kernel {
 public:
     /// Fills in values, and gradients unless they are null. Returns how many points took care.

@@ -24,10 +24,13 @@ namespace jeffreys::detail {
 template <real Scalar>
 class quick_volume {
 public:
-    static constexpr Index group_size = Index{2} * dot_tile_height;
+    /// How many points share a trip through the weights. Each needs room for every unit's state.
+    static Index group_size(const packed_network<Scalar>& net) {
+        return std::clamp<Index>((Index{1} << 18) / net.widest, 2, Index{2} * dot_tile_height);
+    }
 
     quick_volume(const packed_network<Scalar>& net, double skip_tolerance)
-        : skip_tolerance_(skip_tolerance), states_(net, group_size), first_(net.first),
+        : skip_tolerance_(skip_tolerance), states_(net, group_size(net)), first_(net.first),
           outputs_(net.outputs), gram_(net.dimension, net.widest + lanes<float>),
           first_sizes_(net.dimension), scores_(1, net.widest),
           gathered_(2, net.widest + lanes<float>),

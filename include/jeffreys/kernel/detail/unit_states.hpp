@@ -17,7 +17,8 @@ namespace jeffreys::detail {
 template <real Scalar>
 struct layer_state {
     layer_state(Index points, Index units)
-        : value(points, units + 1), slope(value), bend(value), factor(value), decay(value),
+        : value(points, units + 1), slope(value), bend(value),
+          factor(points, std::same_as<Scalar, double> ? units + 1 : 0), decay(factor),
           largest_value(points) {}
 
     template <real Stored>
@@ -51,7 +52,7 @@ struct layer_state {
     padded_rows<Scalar> value;
     padded_rows<Scalar> slope;
     padded_rows<Scalar> bend;
-    padded_rows<Scalar> factor;
+    padded_rows<Scalar> factor; ///< This and `decay` are kept only in double.
     padded_rows<Scalar> decay;
     std::vector<double> largest_value; ///< Of each point's values, in size; NaN after an overflow.
 };

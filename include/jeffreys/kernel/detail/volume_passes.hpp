@@ -16,7 +16,12 @@ template <real Stored>
 class volume_passes {
 public:
     volume_passes(std::shared_ptr<const packed_network<Stored>> net, double skip_tolerance)
-        : net_(std::move(net)), quick_(*net_, skip_tolerance), careful_(*net_) {}
+        : net_(std::move(net)), skip_tolerance_(skip_tolerance) {
+        if (net_->widest <= widest_prepared) {
+            quick_pass();
+            careful_pass();
+        }
+    }
 
     Index operator()(const matrix_view& points, vector_ref& values, matrix_ref* gradients) {
         require_point_size(points.cols(), net_->dimension);
@@ -29,16 +34,16 @@ public:
         }
         const flush_denormals mode;
         const row_span<const double> rows{points.data(), points.outerStride()};
-        constexpr Index group = quick_volume<Stored>::group_size;
+        const Index group = quick_volume<Stored>::group_size(*net_);
         Index careful_count = 0;
         for (Index i = 0; i < points.rows(); ++i) {
             interruption_point();
             if (i % group == 0) {
-                quick_.load(*net_, rows.from(i), std::min(group, points.rows() - i));
+                quick_pass().load(*net_, rows.from(i), std::min(group, points.rows() - i));
             }
-            const std::optional<double> quick = quick_.value(*net_, i % group);
+            const std::optional<double> quick = quick_pass().value(*net_, i % group);
             careful_count += quick ? 0 : 1;
-            values[i] = quick ? *quick : careful_.value(*net_, rows[i]);
+            values[i] = quick ? *quick : careful_pass().value(*net_, rows[i]);
             if (gradients == nullptr) {
                 continue;
             }
@@ -46,18 +51,30 @@ public:
             if (!std::isfinite(values[i])) {
                 std::fill_n(gradient, points.cols(), 0.0);
             } else if (quick) {
-                quick_.gradient(*net_, i % group, gradient);
+                quick_pass().gradient(*net_, i % group, gradient);
             } else {
-                careful_.gradient(*net_, gradient);
+                careful_pass().gradient(*net_, gradient);
             }
         }
         return careful_count;
     }
 
 private:
+    // A wider network's passes take their megabytes when first used. Many copies of a kernel are
+    // only copied again, and most never need care.
+    static constexpr Index widest_prepared = Index{1} << 14;
+
+    quick_volume<Stored>& quick_pass() {
+        return quick_ ? *quick_ : quick_.emplace(*net_, skip_tolerance_);
+    }
+    careful_volume<Stored>& careful_pass() {
+        return careful_ ? *careful_ : careful_.emplace(*net_);
+    }
+
     std::shared_ptr<const packed_network<Stored>> net_;
-    quick_volume<Stored> quick_;
-    careful_volume<Stored> careful_;
+    double skip_tolerance_;
+    std::optional<quick_volume<Stored>> quick_;
+    std::optional<careful_volume<Stored>> careful_;
 };
 
 } // namespace jeffreys::detail
