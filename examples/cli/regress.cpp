@@ -97,7 +97,7 @@ void add_regress_command(CLI::App& app) {
         ->required();
     command.add_flag_callback(
         "--header", [flags] { flags->job.header = true; },
-        "Both tables begin with names, even if those are numbers");
+        "Both tables begin with names, even if those are numbers or one too few");
     command.add_flag_callback(
         "--no-header", [flags] { flags->job.header = false; }, "A first row of numbers is data");
     command.add_option("--hidden", flags->job.hidden, "Hidden units; inf is the Gaussian process")

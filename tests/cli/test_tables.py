@@ -28,12 +28,18 @@ class Tables(ToolTest):
         return np.load(self.folder / "fit" / "mean.npy").tolist()
 
     def test_tables_from_r_with_reordered_columns(self):
-        for quote, label in ('"', '"{}" '), ("", "{} "), ('"', '"car {}" '), ("", "car{} "):
+        for quote, label in ('"', '"{}" '), ('"', '"car {}" '), ("", "car{} "):
             with self.subTest(label):
                 self.write("train", "'a' 'b' 'y'".replace("'", quote), gap=" ", label=label)
                 self.write("test", "'b' 'a'".replace("'", quote), (1, 0), " ", label)
                 self.assertEqual(self.predict(), self.expected)
                 self.assertIn("row names", self.notes)
+
+    def test_a_title_is_not_mistaken_for_the_header_of_r(self):
+        self.write("train", "a b y", gap=" ", label="{} ")
+        self.refused(REGRESS, "may be a title", "--header")
+        self.tool(*REGRESS, "--header")
+        self.assertEqual(np.load(self.folder / "fit" / "mean.npy").tolist(), self.expected)
 
     def test_totals_are_left_out_of_both(self):
         self.write("train", ",a,b,y", label="{},", foot="Total,1,2,3")

@@ -1,10 +1,12 @@
 #include "support/property.hpp"
 #include "support/testing.hpp"
 
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/random.hpp>
 #include <jeffreys/io/detail/file.hpp>
 #include <jeffreys/io/table.hpp>
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -99,14 +101,10 @@ TEST_CASE("row names are left out as R and pandas mean them") {
              "\"a\" \"b\" \"y\"\n\"0.25\" 1.5 .87 -3\n\"0.25\" 4 .005 60\n",
              "# one more small table\n\"a\" \"b\" \"y\"\n\"9\" 1.5 .87 -3\n\"2\" 4 .005 60\n",
              "\"a\";\"b\";\"y\"\n\"9\";1,5;0,87;-3\n\"2\";4;0,005;60\n",
-             "a b y\n17 1.5 .87 -3\n3 4 .005 60\n",
-             "a b y\n7 1.5 .87 -3\n7.1 4 .005 60\n",
-             "a b y\n99999 1.5 .87 -3\n1e+05 4 .005 60\n",
              "a b y\nann 1.5 .87 -3\nbob 4 .005 60\n",
              "a b y\n#1 1.5 .87 -3\n#b 4 .005 60\n",
              "a\tb\ty\nann\t1.5\t.87\t-3\n7\t4\t.005\t60\n",
              "a,b,y\n25,1.5,.87,-3\n5,4,.005,60\n",
-             "a b y\n# March\n25 1.5 .87 -3\n5 4 .005 60\n",
              "a;b;y\n\n25;1.5;.87;-3\n5;4;.005;60\n",
              "\"\",\"a\",\"b\",\"y\"\n\"0.25\",1.5,.87,-3\n\"0.5\",4,.005,60\n",
              "\"\" \"a\" \"b\" \"y\"\n\"ann\" 1.5 .87 -3\n\"bob\" 4 .005 60\n",
@@ -152,6 +150,55 @@ TEST_CASE("row names are left out as R and pandas mean them") {
     CHECK_REFUSED(table_from(",a,b\nu,NaN,NaN\nv,1,2\n"), "row 2, column 2 ('a')");
 }
 
+TEST_CASE("a row that may be a title or R's header is taken for neither unasked") {
+    const std::string growth = "Growth Curve\n1 1.5 10\n2 2.5 30\n3 4 25\n";
+    CHECK_REFUSED(table_from(growth), "row 1 is 'Growth Curve', which may be a title");
+    CHECK(table_from("# " + growth).values.col(0) == Eigen::Vector3d(1, 2, 3));
+    CHECK(table_from(growth, {.numeric_header = false}).values.col(0) == Eigen::Vector3d(1, 2, 3));
+    for (const char* text : {
+             "a b y\n17 1.5 .87 -3\n3 4 .005 60\n",
+             "a b y\n7 1.5 .87 -3\n7.1 4 .005 60\n",
+             "a b y\n99999 1.5 .87 -3\n1e+05 4 .005 60\n",
+             "a b y\n# March\n25 1.5 .87 -3\n5 4 .005 60\n",
+         }) {
+        CAPTURE(std::string(text));
+        CHECK_REFUSED(table_from(text), "--header");
+        CHECK(is_sample_table(table_from(text, {.numeric_header = true})));
+        CHECK(is_sample_table(table_from(text, {.wanted = {"a", "b", "y"}})));
+    }
+}
+
+TEST_CASE("a second level of names is not fitted unawares") {
+    CHECK_REFUSED(table_from(",x,x,y\n,0,1,0\n0,1.5,.87,-3\n1,4,.005,60\n"), "row 2 has no label");
+    CHECK_REFUSED(table_from(",a,b\n,u,v\n,450,550\nann,1,2\nbob,3,4\n"), "row 3 has no label");
+    CHECK(table_from("x,x,y\n0,1,0\n1.5,.87,-3\n").notes.at(0).c_str() ==
+          doctest::Contains("second level of names"));
+    CHECK(is_sample_table(table_from(",x,x,y\n,u,v,w\n0,1.5,.87,-3\n1,4,.005,60\n")));
+    CHECK(is_sample_table(table_from(",a,b,y\n,1.5,.87,-3\n,4,.005,60\n")));
+}
+
+TEST_CASE("points that may group thousands get a note") {
+    for (const char* text : {"a;b;y\n1.695;1;9\n870;2;12.400\n", "1.695\t1\t9\n870\t2\t12\n"}) {
+        CAPTURE(std::string(text));
+        CHECK(table_from(text).values(0, 0) == 1.695);
+        CHECK(table_from(text).notes.at(0).c_str() == doctest::Contains("'1.695', could group"));
+    }
+    for (const char* text : {"1.695,1,9\n870,2,12\n", "1.695;1;9\n0.870;2;12\n",
+                             "1.695;1;9\n8.7;2;12\n", "1.5e3;1;9\n870;2;12\n"}) {
+        CAPTURE(std::string(text));
+        CHECK(table_from(text).notes.empty());
+    }
+}
+
+TEST_CASE("a signal ends the reading of a table") {
+    const auto earlier = jf::detail::signal_clock::now() - std::chrono::seconds(1);
+    jf::detail::signal_time = earlier.time_since_epoch().count();
+    CHECK_NOTHROW(table_from("1,2\n3,4\n"));
+    const jf::detail::interruption_scope as_in_a_job(true);
+    CHECK_THROWS_AS(table_from("1,2\n3,4\n"), jf::interrupted);
+    jf::detail::signal_time = 0;
+}
+
 TEST_CASE("a first cell that starts with # makes no row vanish") {
     using jf::detail::text;
     for (const char* cell : {"#¡DIV/0!", "#N/A", "#2", "#-1.5", "#NV", "#ДЕЛ/0!", "#¿NOMBRE?",
@@ -173,6 +220,14 @@ TEST_CASE("a first cell that starts with # makes no row vanish") {
     CHECK_REFUSED(table_from("1,2\n#n/a,3\n"), "row 2, column 1");
     CHECK_REFUSED(table_from("1,2\n#,3\n"), "row 2, column 1");
     CHECK_REFUSED(table_from(",a\n1,5\n#2,6\n3,7\n"), "row 3, column 1");
+    CHECK(table_from(",a,b\n#ff0000,1,2\n#00ff00,3,4\n").values.rows() == 2);
+    CHECK_REFUSED(table_from(",a,b\n#ff0000,1,2\nred,3,4\n"), "row 2, column 1");
+    CHECK_REFUSED(table_from("c,a,b\n0,3,4\n#ff0000,1,2\n"), "row 3, column 1");
+    for (const char* table : {",a,b\nann,3,4\n# 15,1,2\n", "a b y\n3 4 5\n#set 1 2\n"}) {
+        CHECK(table_from(table).notes.back().c_str() ==
+              doctest::Contains("from row 3, are left out as comments"));
+    }
+    CHECK(table_from("a,b,y\n3,4,5\n# first, second, third\n# 15\n").notes.empty());
     for (const char* comment :
          {"#", "# 9 9 9", "## 9", "#Note the gap", "#first batch", "# first batch", "#-----",
           "########", "#seed 42", "#set 1 2", "#why?", "#100 3", "#1 2 3 4", "#注释"}) {

@@ -13,6 +13,7 @@
 #include <cstddef>
 #include <locale>
 #include <numeric>
+#include <set>
 #include <span>
 #include <utility>
 
@@ -83,6 +84,15 @@ inline std::vector<std::string> layout_notes(const table_layout& layout) {
             break;
         }
     }
+    std::set<std::string_view> names;
+    const auto repeated = std::ranges::find_if(layout.header.cells, [&](std::string_view name) {
+        return !name.empty() && !names.insert(name).second;
+    });
+    if (repeated != layout.header.cells.end() && layout.header.line + 1 == layout.first_line) {
+        notes.push_back(text("the header repeats ", in_quotes(*repeated), ", and row ",
+                             layout.first_line,
+                             " is read as data; delete it if it is a second level of names"));
+    }
     return notes;
 }
 
@@ -121,38 +131,56 @@ inline void judge_last_row(table& found, const text_row& before, const text_row&
     }
 }
 
-/// Decides what the commas inside numbers mean: decimal marks, unless they may group thousands.
-class comma_evidence {
+/// Whether the comma or point at `mark` could group thousands, as in 1,695 and 1.695.
+inline bool may_group(std::string_view cell, std::size_t mark) {
+    const std::size_t first = cell.find_first_of("0123456789");
+    return cell.size() - mark == 4 && first < mark && cell[first] != '0' && mark - first <= 3 &&
+           cell.find_first_of("eE") == std::string_view::npos;
+}
+
+/// Decides what the marks inside numbers mean: decimal marks, unless they may group thousands.
+class mark_evidence {
 public:
     /// `place` is called only for the few cells that a message may name.
     template <std::invocable Place>
     void note(std::string_view cell, const Place& place) {
-        if (point_.empty() && cell.find('.') != std::string_view::npos) {
-            point_ = in_quotes(cell);
+        if (const std::size_t point = cell.find('.'); point != std::string_view::npos) {
+            if (point_.empty()) {
+                point_ = in_quotes(cell);
+            }
+            decimal_point_ = decimal_point_ || !may_group(cell, point);
         }
         if (const std::size_t comma = cell.find(','); comma != std::string_view::npos) {
             if (comma_.empty()) {
                 comma_ = text(place(), " is ", in_quotes(cell));
             }
-            const std::size_t first = cell.find_first_of("0123456789");
-            decimal_ = decimal_ || cell.size() - comma != 4 || first > comma ||
-                       cell[first] == '0' || comma - first > 3;
+            decimal_comma_ = decimal_comma_ || !may_group(cell, comma);
         }
     }
 
-    bool decimal(bool known) const {
+    bool decimal_commas(bool known) const {
         require(comma_.empty() || point_.empty(), comma_, ", but other numbers, such as ", point_,
                 ", have a point; write one decimal mark throughout, and no thousands separator");
-        require(comma_.empty() || decimal_ || known, comma_,
+        require(comma_.empty() || decimal_comma_ || known, comma_,
                 ", where the comma may be a decimal mark or group thousands; write decimal points, "
                 "and no thousands separator");
         return !comma_.empty();
     }
 
+    /// Spreadsheets that group thousands with points put semicolons or tabs between cells.
+    void note_doubtful_points(char delimiter, std::vector<std::string>& notes) const {
+        if (!point_.empty() && !decimal_point_ && (delimiter == ';' || delimiter == '\t')) {
+            notes.push_back(text("every point, as in ", point_,
+                                 ", could group thousands, and is read as a decimal mark; write no "
+                                 "thousands separator"));
+        }
+    }
+
 private:
     std::string comma_;
     std::string point_;
-    bool decimal_ = false;
+    bool decimal_comma_ = false;
+    bool decimal_point_ = false;
 };
 
 JEFFREYS_INLINE table parse_table(std::string_view content, const table_options& options) {
@@ -174,13 +202,18 @@ JEFFREYS_INLINE table parse_table(std::string_view content, const table_options&
     }
 
     std::vector<double> values;
-    comma_evidence commas;
+    mark_evidence marks;
     const std::vector<Index> totals = find_totals(reader, layout, result.notes);
     text_row before;
     text_row last;
     Index labelled = 0;
-    std::vector<Index> marked; // rows whose label starts with #
+    bool starts_unlabelled = false;
+    std::vector<Index> marked;   // rows whose label starts with #
+    std::vector<Index> doubtful; // comments that could be rows
     for (text_row row; reader.next(row);) {
+        if (layout.is_comment(row) && resembles_row(row, layout.width)) {
+            doubtful.push_back(row.line);
+        }
         if (!layout.holds(row) || std::ranges::binary_search(totals, row.line)) {
             continue;
         }
@@ -204,11 +237,12 @@ JEFFREYS_INLINE table parse_table(std::string_view content, const table_options&
                            : "",
                        j == 0 && cell.starts_with('#') ? "; a comment starts with '# '" : "");
             } else {
-                commas.note(cell, place);
+                marks.note(cell, place);
                 values.push_back(*value);
             }
         }
         labelled += has_label(row, chosen[0]) ? 1 : 0;
+        starts_unlabelled = row.line == layout.first_line ? labelled == 0 : starts_unlabelled;
         if (const std::string_view label = row.cells[0];
             !row.quoted && label.size() > 1 && label[0] == '#' &&
             !std::isupper(label[1], std::locale::classic())) {
@@ -217,13 +251,23 @@ JEFFREYS_INLINE table parse_table(std::string_view content, const table_options&
         std::swap(before, last);
         std::swap(last, row);
     }
-    result.decimal_commas = commas.decimal(options.decimal_commas);
+    result.decimal_commas = marks.decimal_commas(options.decimal_commas);
+    marks.note_doubtful_points(delimiter, result.notes);
     const auto columns = std::ssize(result.names);
     result.values = matrix::Map(values.data(), std::ssize(values) / columns, columns);
+    require(!starts_unlabelled || layout.margin == 0 || 2 * labelled < result.values.rows(), "row ",
+            layout.first_line,
+            " has no label, unlike the rows below, so it may be a second level of names, as pandas "
+            "writes one; give the header one row, or label this one");
     if (!marked.empty() && std::ssize(marked) < result.values.rows()) {
         refuse("row ", marked[0],
                ", column 1 starts with #, so it may be a label or a comment; put a label in "
                "quotes, or a blank after the #");
+    }
+    if (!doubtful.empty()) {
+        result.notes.push_back(
+            text(doubtful.size(), " row(s) that start with # and have numbers, from row ",
+                 doubtful[0], ", are left out as comments; put a label in quotes"));
     }
     judge_last_row(result, before, last, labelled, chosen);
     return result;

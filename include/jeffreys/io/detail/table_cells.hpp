@@ -2,6 +2,7 @@
 
 // Text into rows of cells, as in RFC 4180 but with any delimiter and any line ending.
 
+#include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/detail/parse_number.hpp>
 #include <jeffreys/core/types.hpp>
 
@@ -51,6 +52,7 @@ public:
             const std::string_view start = rest_;
             row.quoted = rest_.substr(past_blanks(0)).starts_with('"');
             do {
+                interruption_point();
                 row.cells.push_back(trimmed(cell()));
                 row.text = start.substr(0, start.size() - rest_.size());
             } while (take_delimiter());

@@ -114,12 +114,19 @@ public:
             return !is_comment(row) && ((words(row) == 0 && !is_lone_cell(row)) ||
                                         (numbers(row) > 0 && fits) || lacks_values(row));
         });
+        if (numeric_header == true && layout_.header.cells.empty() && delimiter_ == ' ' &&
+            words(*first) == 0) { // the names may be R's, above this row
+            take_short_header(first, numeric_header);
+            layout_.short_row = 0;
+        }
         if (layout_.header.cells.empty() && first + 1 != rows_.end() &&
             (numeric_header ? *numeric_header : names_columns(*first))) {
             layout_.header = *first++;
         }
         layout_.first_line = first->line;
-        take_short_header(first);
+        if (!layout_.short_header) {
+            take_short_header(first, numeric_header);
+        }
         layout_.width = std::max(layout_.width, layout_.header.cells.size());
         find_margin(first);
         for (auto row = rows_.cbegin(); row != first; ++row) {
@@ -249,7 +256,9 @@ private:
 
     /// R's write.table puts a header directly above the rows, with no cell for their names. A title
     /// can have as many cells, so quotes, known names or the first column must speak for R.
-    void take_short_header(position first) {
+    /// Between blanks, whole numbers do not: years and counts look like row names. `has_names` then
+    /// decides.
+    void take_short_header(position first, std::optional<bool> has_names) {
         auto below = first;
         while (below != rows_.begin() &&
                (is_comment(*(below - 1)) ||
@@ -291,6 +300,15 @@ private:
                                                     : labels.fractions && !labels.whole)) {
                 layout_.short_row = above.line;
                 return;
+            }
+            if (!above.quoted && delimiter_ == ' ') {
+                require(has_names.has_value(), "row ", above.line, " is ", in_quotes(above.text),
+                        ", which may be a title, or R's header above row names; start a title with "
+                        "'# '; for a header, name the first column to keep it, or give --header to "
+                        "leave it out");
+                if (has_names == false) {
+                    return;
+                }
             }
         }
         layout_.header = above;

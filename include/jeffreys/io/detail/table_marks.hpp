@@ -78,14 +78,21 @@ inline bool is_comment(const text_row& row, std::size_t width) {
     }
     const bool error = is_missing(first) || first.ends_with('!') || first.ends_with('?');
     const auto is_small = [](char letter) { return letter >= 'a' && letter <= 'z'; };
-    if (first.size() > 2 && is_small(first[1]) && is_small(first[2])) { // such as #seed 42
-        return !(error && fits);
-    }
     const bool undivided = row.text.find_first_of(",;\t") == std::string_view::npos;
+    if (first.size() > 2 && is_small(first[1]) && is_small(first[2])) { // such as #seed 42
+        return !(fits && (error || (numeric && !undivided)));           // but not #ff0000,1,2
+    }
     if (width > 0 && !fits && !error && (undivided || row.cells.size() > width)) {
         return true;
     }
     return !(fits && numeric) && !(is_marked_value(first) && (fits || count_words(rest) == 0));
+}
+
+/// A comment that could be a row with a label, such as "# 15,1,2" or "#set 1 2" among three
+/// columns.
+inline bool resembles_row(const text_row& comment, std::size_t width) {
+    return comment.cells[0].find_first_not_of('#') != std::string_view::npos &&
+           comment.cells.size() == width && count_numbers(comment) > 0;
 }
 
 /// Whether a header's cell is empty, or what programs put in the place of an empty one.
