@@ -1,4 +1,5 @@
 #include <jeffreys/core/random.hpp>
+#include <jeffreys/io/detail/text_lists.hpp>
 #include <jeffreys/io/model_file.hpp>
 
 #include "arrays.hpp"
@@ -317,6 +318,18 @@ TEST_CASE("a module is the network's own by its name, its layers or its numbers"
             dict.gives({}, two_layers("decoder.0", "decoder.2", "decoder.1.num_batches_tracked")));
         CHECK(dict.load().warnings.empty());
         CHECK_REFUSED(dict.load({.encoder_activations = "linear"}), "'encoder.0.weight_mask'");
+    }
+    SUBCASE("a single number whose name suggests that it scales the outputs") {
+        const jf::vector output = two_layers("decoder.0", "decoder.2", "encoder_mask");
+        for (const std::string name : {"decoder_scale", "dec_shift", "output_scale", "temperature",
+                                       "encoder_scale", "ema_decay"}) {
+            CAPTURE(name);
+            dict.file.tensors[name] = {{}, jf::matrix::Ones(1, 1)};
+            const std::string said = jf::detail::join_list(dict.load().warnings);
+            CHECK((said.find('\'' + name + '\'') != said.npos) == !name.starts_with('e'));
+        }
+        dict.add_check(output);
+        CHECK(dict.load().warnings.empty());
     }
     SUBCASE("a bias that is stored under another name") {
         two_layers("decoder.0", "decoder.2", "bias");

@@ -59,7 +59,7 @@ inline std::string unread_mend(const std::vector<std::string>& names) {
 class unread_tensors {
 public:
     std::vector<std::string> inside; ///< They lie in a module of the network.
-    std::vector<std::string> beside; ///< They have a layer's width, and may or may not belong.
+    std::vector<std::string> beside; ///< By their width or name, they may or may not belong.
 
     /// `listed` are the names that chose the layers.
     unread_tensors(const safetensors_header& header, const std::vector<stored_layer>& all,
@@ -113,7 +113,9 @@ public:
                 (fits && alone &&
                  (norm ? other->second != stored_layer::kind::batch_norm : is_layer_part(name)))) {
                 inside.push_back(name);
-            } else if (found == place_in::own_module || (fits && !norm)) {
+            } else if (found == place_in::own_module || (fits && !norm) ||
+                       (found == place_in::shared_module && !dense && !norm &&
+                        suggests_use(name, product(entry.shape) == 1))) {
                 beside.push_back(name);
             }
         }
@@ -173,6 +175,20 @@ private:
         const std::size_t start = module.rfind('.', module.size() - 2) + 1;
         const std::string name = '_' + module.substr(start);
         return name.find('_' + word_) != name.npos;
+    }
+
+    /// A name such as decoder_scale, or a single number's such as output_scale or temperature.
+    bool suggests_use(const std::string& name, bool scalar) const {
+        std::string words = '_' + name + '_';
+        std::ranges::replace(words, '.', '_');
+        const auto has = [&](const std::string& word) {
+            return words.find('_' + word + '_') != words.npos;
+        };
+        const auto names_role = [&](const std::string& word) {
+            return has(word) || has(word + "oder");
+        };
+        return names_role(word_) || (scalar && !names_role("dec") && !names_role("enc") &&
+                                     (has("scale") || has("gain") || has("temperature")));
     }
 
     /// The innermost module that a tensor shares with chosen layers decides. It is the network's
