@@ -4,7 +4,7 @@ import shutil
 
 import numpy as np
 
-from support import REPOSITORY, ToolTest
+from support import REPOSITORY, ToolTest, dense_layers, write_safetensors
 
 RELEASED = REPOSITORY / "tests/compatibility/stored"
 SHORT = "--warmup 20 --walkers 8 --threads 1".split()
@@ -73,8 +73,43 @@ class OwnFiles(ToolTest):
         self.tool("report", "run", "--resume")
         shutil.copytree(RELEASED / "finished", self.folder / "other")
         self.plant_throughout("other")
+        np.save(self.folder / "other/blobs.npy", np.zeros((40, 8, 1)))  # this run has no blobs
+        self.keep("other/blobs.npy")
         self.tool("sample", self.model, "--out", "other", *SHORT, "--steps", 5, "--overwrite")
         self.assert_only_a_fresh_run("other")
+
+    def test_a_folder_of_pytorch_is_no_run(self):
+        self.plant("torch/report.html")
+        for name in "checkpoint.safetensors", "model.safetensors":
+            write_safetensors(self.folder / "torch" / name, dense_layers((3, 4)), {"format": "pt"})
+            self.keep(f"torch/{name}")
+        for flag in "--overwrite", "--resume":
+            self.refused(["sample", self.model, "--out", "torch", flag], "holds checkpoint.safet")
+        self.refused(["report", "torch"], "not a run folder")
+        self.tool(*REGRESS, "--out", "torch", "--overwrite", "--no-report")
+
+    def test_a_single_output_does_not_replace_part_of_a_job(self):
+        density = ["density", self.model, "points.npy", "--overwrite", "--out"]
+        self.tool("sample", self.model, "--out", "run", *SHORT, "--steps", 5)
+        self.tool(*REGRESS, "--out", "fit", "--no-report")
+        shutil.copytree(RELEASED / "finished", self.folder / "old")
+        (self.folder / "run/summary.json").unlink()  # as while it runs
+        (self.folder / "link").symlink_to("run")
+        for name in self.files("run") | self.files("fit") | self.files("old"):
+            self.keep(name)
+        for command in (
+            [*density, "run/chain.npy"],
+            [*density, "link/log_prob.npy"],
+            [*density, "run/summary.json"],
+            [*density, "fit/mean.npy"],
+            [*density, "old/geometry/spectrum.npy"],
+            [*density, "f.npy", "--gradient", "run/chain.npy"],
+            "train sda --data points.npy --out run/model.safetensors --overwrite".split(),
+            "export run --emcee run/checkpoint.safetensors --overwrite".split(),
+        ):
+            self.refused(command, "belongs to the job")
+        for _ in range(2):
+            self.tool(*density, "run/density.npy")
 
     def test_a_regression_new_or_of_the_release(self):
         shutil.copytree(RELEASED / "regression", self.folder / "old")
@@ -129,7 +164,6 @@ class OwnFiles(ToolTest):
             ["density", self.model, "points.npy", "--out", "link.npy", "--overwrite"],
             ["density", self.model, "points.npy", "--out", self.model, "--overwrite"],
             ["train", "sda", "--data", "points.npy", "--out", "./points.npy", "--overwrite"],
-            ["export", "run", "--emcee", "run/summary.json", "--overwrite"],
         ):
             self.refused(command, "two purposes")
 

@@ -232,6 +232,15 @@ class LongJob(JobTest):
         self.assertIn("Test squared error", self.tool(*job).stdout)
         self.assertTrue((self.folder / "fit/report.html").exists())
 
+    def test_the_report_is_not_drawn_once_the_time_is_up(self):
+        self.tables(30, 5)
+        job = [*TABLES, *MODE[:-1], "--out", "fit", "--resume", "--wall-time", 1e-9]
+        while not (self.folder / "fit/summary.json").exists():
+            self.assertIn("Unfinished", self.tool(*job).stdout)
+        self.assertFalse((self.folder / "fit/report.html").exists())
+        self.assertIn("Test squared error", self.tool(*job).stdout)
+        self.assertTrue((self.folder / "fit/report.html").exists())
+
     def test_a_table_too_large_for_the_memory_is_refused_with_a_size_that_fits(self):
         self.tables(9000, 2)
         job = [*TABLES, *MODE, "--threads", 1, "--out", "fit", "--wall-time", 1e-9]

@@ -2,12 +2,13 @@
 
 import json
 import os
+import shutil
 import unittest
 from html.parser import HTMLParser
 from unittest import mock
 
 import numpy as np
-from support import ToolTest, dense_layers
+from support import ToolTest, dense_layers, read_safetensors, write_safetensors
 
 CHAIN = {"corner", "traces", "autocorrelation", "rates"}
 GEOMETRY = {"widths", "projections", "sheet", "layers", "depth", "coordinates", "spectrum"}
@@ -35,6 +36,26 @@ class Report(ToolTest):
     def edit_summary(self, run, **changes):
         path = run / "summary.json"
         path.write_text(json.dumps({**json.loads(path.read_text()), **changes}))
+
+    def test_a_model_or_data_that_changed_since_the_run_is_not_trusted(self):
+        np.save(self.folder / "data.npy", np.random.default_rng(1).random((20, 16)))
+        run = self.sample(self.small_model(), "--data", "data.npy", "--box=-2,2", steps=20)
+        shutil.copytree(run, self.folder / "whole")
+        self.enterContext(mock.patch.dict(os.environ, JEFFREYS_PYTHON=shutil.which("true")))
+        self.assertNotIn("as the run wrote", self.tool("report", "whole").stderr)
+        self.assertTrue((self.folder / "whole/geometry/originals.npy").exists())
+
+        np.save(run / "data.npy", 1 - np.load(run / "data.npy"))
+        self.assertIn("warning: no examples", self.tool("report", "run").stderr)
+        self.assertFalse((run / "geometry/depth_originals.npy").exists())
+
+        path = run / "model.safetensors"
+        tensors, metadata = read_safetensors(path)
+        write_safetensors(path, tensors, {**metadata, "note": "mine"})
+        self.assertIn("model.safetensors is not as the run", self.tool("report", "run").stderr)
+        write_safetensors(path, {**tensors, **dense_layers((3, 8, 16), seed=2)}, metadata)
+        self.refused(["report", "run"], "another decoder", "put back")
+        self.refused(["report", "whole", "--compare", "run"], "another decoder")
 
     def test_every_figure_of_a_network_with_data(self):
         weights = dense_layers((3, 8, 64))

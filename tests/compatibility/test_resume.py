@@ -53,3 +53,37 @@ class Resume(StoredTest):
         self.assertFalse((self.folder / "unfinished.safetensors.checkpoint").exists())
         codes = support.read_safetensors(self.folder / "unfinished.safetensors")[0]["codes"]
         np.testing.assert_allclose(codes[0], [0.536952, 0.871552, 0.474879], atol=1e-3)
+
+    def test_an_unfinished_training_replaces_no_file_that_it_does_not_know(self):
+        out = self.folder / "unfinished.safetensors"
+        for contents in b"the user's", (STORED / "trained.safetensors").read_bytes():
+            out.write_bytes(contents)
+            self.refused(TRAINING, "unfinished.safetensors", "move it")
+            self.assertEqual(out.read_bytes(), contents)
+
+    def test_a_finished_training_is_not_taken_for_another(self):
+        job = "train ones --out trained.safetensors --resume --data".split()
+        said = self.tool(*job, "images.npy", "--sizes", "5,3").stderr
+        self.assertIn("finished already", said)
+        self.assertIn("could not be compared", said)
+        self.refused([*job, "images.npy", "--sizes", "6,3"], "sizes differ")
+        self.refused([*job, "images.npy", "--sizes", "5,3", "--validation", 0.5], "examples")
+        self.refused([*job, "images.npy", "--sizes", "5,3", "--output-activation", "linear"],
+                     "activations differ")
+        images = np.load(self.folder / "images.npy")
+        np.save(self.folder / "images.npy", images[::-1])
+        self.refused([*job, "images.npy", "--sizes", "5,3"], "other data")
+
+    def test_a_finished_regression_is_not_taken_for_another(self):
+        job = ("regress table.csv --predict table.csv --out regression --hidden 3 --ard --walkers 2"
+               " --steps 10 --max-steps 10 --no-report --resume").split()
+        said = self.tool(*job).stderr
+        self.assertIn("finished already", said)
+        self.assertIn("could not be compared in full", said)
+        self.refused([*job, "--seed", 5], "seed was 0")
+        table = self.folder / "table.csv"
+        rows = table.read_text()
+        table.write_text(rows.replace("x,y", "x,z"))
+        self.refused(job, "target_names was")
+        table.write_text(rows.replace("-0.534", "-0.634"))
+        self.refused(job, "other numbers")

@@ -1,4 +1,5 @@
 #include <jeffreys/io/detail/checkpoint_fields.hpp>
+#include <jeffreys/run/detail/outputs.hpp>
 #include <jeffreys/run/run_folder.hpp>
 #include <jeffreys/sampling/detail/start_checks.hpp>
 #include <jeffreys/sampling/stop_at_ess.hpp>
@@ -9,6 +10,7 @@
 #include <cmath>
 #include <filesystem>
 #include <fstream>
+#include <set>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -70,6 +72,9 @@ TEST_CASE("a run folder holds the chain that a run in memory gives, with names a
     CHECK(summary.contents["converged"] == false);
     CHECK(notices.str().c_str() == doctest::Contains("starting afresh"));
     CHECK(notices.str().c_str() == doctest::Contains("needs 6.72 kB"));
+
+    remove(top / "run/.jeffreys-written"); // the checkpoint then shows whose the blobs are
+    CHECK(jf::detail::output_folder(top / "run").written().contains("blobs.npy"));
 }
 
 TEST_CASE("a run that is stopped, crashes, or is extended ends with the bytes of an unbroken one") {
@@ -206,7 +211,26 @@ TEST_CASE("a folder is locked while it is written, and other people's files are 
     job.options = {.overwrite = true, .notices = nullptr};
     CHECK(job.run(top / "run").stopped_by == jf::stop_reason::steps);
     create_directories(top / "paper/figures");
-    CHECK_REFUSED(job.run(top / "paper"), "holds figures");
+    jf::detail::replace_file(top / "paper/figures/traces.png", "mine");
+    job.run(top / "paper");
+    job.run(top / "paper");
+    CHECK(bytes_in(top / "paper/figures/traces.png") == "mine");
+}
+
+TEST_CASE("a folder's record keeps names with blanks and points") {
+    const testing::temporary_folder top;
+    const jf::detail::output_folder out(top / "");
+    const std::set<std::string> names{"figures/dose (mg).npy", " a..b ", "z"};
+    out.begin("regression");
+    for (const std::string& name : names) {
+        out.write_array(name, jf::matrix::Ones(1, 1));
+    }
+    CHECK(out.written() == names);
+    for (const char* name : {"a\nb", "../a", "figures/../../a"}) {
+        CHECK_REFUSED(out.write_array(name, jf::matrix::Ones(1, 1)), "a name inside the folder");
+    }
+    out.begin("regression");
+    CHECK_FALSE(exists(top / "figures"));
 }
 
 TEST_CASE("a run that reached its effective sample size stays stopped") {

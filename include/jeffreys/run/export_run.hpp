@@ -3,7 +3,6 @@
 // Opt-in: link jeffreys::hdf5.
 
 #include <jeffreys/io/emcee_file.hpp>
-#include <jeffreys/run/detail/folder_layout.hpp>
 #include <jeffreys/run/detail/output_lock.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
 #include <jeffreys/run/job_monitor.hpp>
@@ -16,14 +15,8 @@ inline stored_chain export_run(const std::filesystem::path& folder,
                                const std::filesystem::path& out, bool overwrite = false,
                                const job_monitor& monitor = {}) {
     stored_chain samples(folder);
-    auto names = detail::output_folder(folder).written();
-    names.insert(detail::reserved_names.begin(), detail::reserved_names.end());
-    detail::path_list own;
-    for (const std::string& name : names) {
-        own.push_back(folder / name);
-    }
     const auto lock = detail::output_lock::of_file(out, monitor.notices);
-    detail::claim_file(out, overwrite, own);
+    detail::claim_file(out, overwrite, {});
     if (samples.steps() != samples.state.kept_steps()) {
         detail::say(
             monitor.notices,

@@ -8,10 +8,10 @@
 #include <jeffreys/report/geometry_files.hpp>
 #include <jeffreys/report/prepare_report.hpp>
 #include <jeffreys/report/slice_files.hpp>
-#include <jeffreys/run/detail/folder_layout.hpp>
 #include <jeffreys/run/detail/job_control.hpp>
 #include <jeffreys/run/detail/output_lock.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
+#include <jeffreys/run/detail/run_marks.hpp>
 #include <jeffreys/run/run_summary.hpp>
 
 #include <iomanip>
@@ -62,10 +62,40 @@ inline std::vector<Index> drawn_parameters(const std::vector<std::string>& wante
     return chosen;
 }
 
+/// Evaluates the log volume anew at some of the last walkers.
+inline void require_sampled_with(const any_decoder& map, const std::filesystem::path& folder,
+                                 const stored_chain& chain, const char* mend) {
+    require(map.input_size() == chain.dimension(), "the decoder takes ", map.input_size(),
+            " inputs, but ", folder.string(), " has samples of ", chain.dimension(), "; ", mend);
+    const walker_set& last = chain.state.walkers;
+    vector volumes(std::min<Index>(chain.walkers(), 8));
+    map.volume_kernel().values(last.points.topRows(volumes.size()), volumes);
+    for (Index i = 0; i < volumes.size(); ++i) {
+        const double sampled = last.tempered.values[i];
+        require(std::abs(volumes[i] - sampled) <= 1e-2 * std::max(1.0, std::abs(sampled)),
+                folder.string(), " was sampled with another decoder: at walker ", i,
+                " the log volume was ", sampled, " and is now ", volumes[i], "; ", mend);
+    }
+}
+
+/// An edit, as of the last biases, may keep the log volume, so it gets a warning.
+inline model stored_model(const std::filesystem::path& folder, const stored_chain& chain,
+                          std::ostream* notices) {
+    const auto path = folder / "model.safetensors";
+    model stored = load_model(path);
+    require_sampled_with(stored.decoder, folder, chain,
+                         "put back the model.safetensors that was sampled");
+    say(output_folder(folder).written().contains("model.safetensors") ? nullptr : notices,
+        "warning: ", path.string(),
+        " is not as the run wrote it; it is used, for it has the run's log volumes");
+    return stored;
+}
+
 /// Decoded samples of the run given with --compare.
-inline matrix compared_outputs(const std::filesystem::path& folder, Index size) {
+inline matrix compared_outputs(const std::filesystem::path& folder, Index size,
+                               std::ostream* notices) {
     const stored_chain chain(folder);
-    const model other = load_model(folder / "model.safetensors");
+    const model other = stored_model(folder, chain, notices);
     require(other.decoder.output_size() == size && chain.steps() > 0, folder.string(), " has ",
             chain.steps(), " steps of a decoder with ", other.decoder.output_size(),
             " outputs; --compare needs samples of one with ", size);
@@ -76,26 +106,14 @@ inline matrix compared_outputs(const std::filesystem::path& folder, Index size) 
 inline any_decoder reported_decoder(const std::filesystem::path& folder,
                                     const report_options& options, const stored_chain& chain,
                                     geometry_options& shown) {
-    const auto stored_decoder = [&] {
-        const model stored = load_model(folder / "model.safetensors");
-        shown.codes = stored.codes;
-        shown.encoder = stored.encoder;
-        return stored.decoder;
-    };
-    any_decoder map = options.decoder ? *options.decoder : stored_decoder();
     if (options.decoder) {
-        require(map.input_size() == chain.dimension(), "the decoder takes ", map.input_size(),
-                " inputs, but ", folder.string(), " has samples of ", chain.dimension());
-        const walker_set& last = chain.state.walkers;
-        vector volume(1);
-        map.volume_kernel().values(last.points.topRows(1), volume);
-        const double sampled = last.tempered.values[0];
-        require(std::abs(volume[0] - sampled) <= 1e-2 * std::max(1.0, std::abs(sampled)),
-                folder.string(),
-                " was sampled with another decoder: at its first walker the log volume was ",
-                sampled, " and is now ", volume[0], "; give the run's own");
+        require_sampled_with(*options.decoder, folder, chain, "give the run's own");
+        return *options.decoder;
     }
-    return map;
+    const model stored = stored_model(folder, chain, options.monitor.notices);
+    shown.codes = stored.codes;
+    shown.encoder = stored.encoder;
+    return stored.decoder;
 }
 
 /// What --compare's picture depends on.
@@ -103,7 +121,8 @@ inline std::string compared_settings(const std::filesystem::path& folder) {
     return folder.empty() ? "" : stamp_of(folder / checkpoint_name);
 }
 
-inline void measure_decoder(const output_folder& out, const report_options& options,
+/// Returns whether it finished any analysis anew.
+inline bool measure_decoder(const output_folder& out, const report_options& options,
                             const reported_run& run, const stored_chain& chain,
                             const job_control& control, const executor_view& runner) {
     const std::filesystem::path& folder = out.path();
@@ -115,9 +134,13 @@ inline void measure_decoder(const output_folder& out, const report_options& opti
         written.contains("data.npy") && written.contains("data_codes.npy")) {
         shown.data = read_npy(folder / "data.npy").values;
         shown.data_codes = read_npy(folder / "data_codes.npy").values;
+    } else if (exists(folder / "data.npy") || exists(folder / "data_codes.npy")) {
+        say(options.monitor.notices, "warning: no examples: data.npy and data_codes.npy in ",
+            folder.string(), " are not both as the run wrote them, so they are left out");
     }
     if (!options.compare.empty()) {
-        shown.other_outputs = compared_outputs(options.compare, map.output_size());
+        shown.other_outputs =
+            compared_outputs(options.compare, map.output_size(), options.monitor.notices);
     }
     report_checkpoint saved(out, options.resume);
     bool advanced = false; // a job stops only once it has, however short its wall time
@@ -126,11 +149,12 @@ inline void measure_decoder(const output_folder& out, const report_options& opti
             say(options.monitor.notices, "Keeping the ", name, " of the earlier report.");
             return;
         }
-        if (std::exchange(advanced, true)) {
+        if (advanced) {
             control.stop_if_due();
         }
         analysis(stage_of(options.monitor, name));
         saved.finish(name, settings);
+        advanced = true;
     };
     analyse("geometry",
             text("curves ", options.curves, ", beside ", compared_settings(options.compare)),
@@ -167,6 +191,7 @@ inline void measure_decoder(const output_folder& out, const report_options& opti
                                 {.rays = options.rays, .parameter_names = run.names}, runner,
                                 progress);
             });
+    return advanced;
 }
 
 } // namespace detail
@@ -197,7 +222,10 @@ JEFFREYS_INLINE stop_reason prepare_report(const std::filesystem::path& folder,
     return detail::job_control::until_stopped([&] {
         detail::write_overview(folder, samples, parameters);
         if (has_decoder && exists(folder / "widths.safetensors")) {
-            detail::measure_decoder(out, options, run, samples, control, runner);
+            if (detail::measure_decoder(out, options, run, samples, control, runner) &&
+                options.draw) {
+                control.stop_if_due();
+            }
         } else if (exists(folder / "widths.safetensors") &&
                    !exists(folder / "geometry/geometry.json")) {
             detail::say(

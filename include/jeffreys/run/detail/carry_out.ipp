@@ -8,6 +8,7 @@
 #include <jeffreys/run/detail/output_lock.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
 #include <jeffreys/run/detail/resume.hpp>
+#include <jeffreys/run/detail/run_marks.hpp>
 #include <jeffreys/run/job_monitor.hpp>
 #include <jeffreys/run/run_summary.hpp>
 
@@ -138,8 +139,8 @@ inline void begin_run(const run_job& job, const output_folder& out, const checkp
     names.insert(names.end(), growing.begin(), growing.end());
     names.insert(names.end(), job.other_outputs.begin(), job.other_outputs.end());
     out.claim("run", names, job.options.overwrite,
-              exists(out.path() / checkpoint_name) ? "resume it (--resume), "
-                                                   : "it has no checkpoint to resume from, so ");
+              has_checkpoint(out.path()) ? "resume it (--resume), "
+                                         : "it has no checkpoint to resume from, so ");
     out.begin("run", growing);
     save_checkpoint(out.path() / checkpoint_name, first);
 }
@@ -147,7 +148,7 @@ inline void begin_run(const run_job& job, const output_folder& out, const checkp
 /// Opens the folder's run, or begins one there, and samples to its end.
 inline sample_summary sample_in_folder(const run_job& job, const output_folder& out) {
     const std::filesystem::path& folder = out.path();
-    const bool resuming = job.options.resume && exists(folder / checkpoint_name);
+    const bool resuming = job.options.resume && has_checkpoint(folder);
     const checkpoint first =
         resuming ? restore(job, folder)
                  : checkpoint{job.sampler.begin(job.start, job.plan), settings_of(job)};

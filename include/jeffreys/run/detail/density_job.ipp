@@ -78,11 +78,15 @@ JEFFREYS_INLINE density_summary density_to_file(const model& given, const densit
     const auto [shape, points] = detail::read_points(job.points, dimension);
     const detail::job_control control(job.stop_on_signal);
     const auto lock = detail::output_lock::of_file(job.out, job.monitor.notices);
-    detail::claim_file(job.out, job.overwrite, {job.model_path, job.points});
-    if (!job.gradient.empty()) {
-        detail::claim_file(job.gradient, job.overwrite, {job.model_path, job.points, job.out});
-    }
+    const std::string replaced =
+        detail::claim_file(job.out, job.overwrite, {job.model_path, job.points});
+    const std::string replaced_gradient =
+        job.gradient.empty() ? ""
+                             : detail::claim_file(job.gradient, job.overwrite,
+                                                  {job.model_path, job.points, job.out});
     const term_values found = detail::evaluate_density(given.decoder, area, points, job, runner);
+    detail::require_unchanged(job.out, replaced);
+    detail::require_unchanged(job.gradient, replaced_gradient);
     write_npy(job.out, found.values, {shape.begin(), shape.end() - 1});
     if (!job.gradient.empty()) {
         write_npy(job.gradient, found.gradients, shape);

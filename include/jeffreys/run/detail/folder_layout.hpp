@@ -2,11 +2,8 @@
 
 // The names in a run folder.
 
-#include <jeffreys/core/error.hpp>
-
 #include <algorithm>
 #include <array>
-#include <filesystem>
 #include <string_view>
 
 namespace jeffreys::detail {
@@ -25,18 +22,6 @@ inline bool outlasts_a_resume(std::string_view name) {
                                "blobs.npy",      "model.safetensors", "data.npy",
                                "data_codes.npy", checkpoint_name};
     return std::ranges::find(names, name) != names.end();
-}
-
-inline bool holds_run(const std::filesystem::path& folder) {
-    return exists(folder / checkpoint_name) || // a chain.npy alone may be anyone's
-           (exists(folder / "chain.npy") && exists(folder / "log_prob.npy") &&
-            exists(folder / "log_likelihood.npy"));
-}
-
-inline std::filesystem::path checked_run(const std::filesystem::path& folder) {
-    require(holds_run(folder), folder.string(),
-            " is not a run folder: it has no checkpoint; give the folder that a run wrote");
-    return folder;
 }
 
 } // namespace jeffreys::detail

@@ -20,9 +20,13 @@ using file_writer = std::function<void(const std::filesystem::path&)>;
 /// Refuses an output that is one of `others` under any name.
 void require_distinct(const std::filesystem::path& output, const path_list& others);
 
-/// For an output that the user names: refuses one that cannot be written, that exists unasked, or
-/// that is one of `others`.
-void claim_file(const std::filesystem::path& path, bool overwrite, const path_list& others);
+/// For an output that the user names: refuses one that cannot be written, that exists unasked, that
+/// is one of `others`, or that is part of a job's folder. Returns the stamp of what may be
+/// replaced.
+std::string claim_file(const std::filesystem::path& path, bool overwrite, const path_list& others);
+
+/// At the end of the work: refuses a file other than the one that was claimed.
+void require_unchanged(const std::filesystem::path& path, const std::string& stamp);
 
 /// A file's size and a checksum, which a copy keeps. Empty unless it is a regular file.
 std::string stamp_of(const std::filesystem::path& path);
@@ -38,6 +42,9 @@ public:
 
     /// The files that are as a job left them.
     std::set<std::string> written() const;
+
+    /// Whether the file is one of those, or one that the folder's run is yet to write.
+    bool needs(const std::string& name) const;
 
     /// Refuses a name that the user's file has, or an input.
     void require_free(const std::string& name) const;

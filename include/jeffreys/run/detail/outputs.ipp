@@ -1,8 +1,8 @@
 #pragma once
 
 #include <jeffreys/io/npy.hpp>
-#include <jeffreys/run/detail/folder_layout.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
+#include <jeffreys/run/detail/run_marks.hpp>
 #include <jeffreys/run/detail/unrecorded_folder.hpp>
 
 #include <boost/crc.hpp>
@@ -34,6 +34,12 @@ struct scratch_path {
 
 inline bool is_taken(const std::filesystem::path& path) { return exists(symlink_status(path)); }
 
+/// A name must fit on a line of the record, and lie inside the folder.
+inline bool is_recordable(const std::string& name) {
+    return !name.empty() && !name.starts_with('/') && name.find('\n') == name.npos &&
+           text('/', name, '/').find("/../") == name.npos;
+}
+
 JEFFREYS_INLINE void require_distinct(const std::filesystem::path& output,
                                       const path_list& others) {
     std::error_code absent;
@@ -49,12 +55,26 @@ JEFFREYS_INLINE void require_distinct(const std::filesystem::path& output,
     }
 }
 
-JEFFREYS_INLINE void claim_file(const std::filesystem::path& path, bool overwrite,
-                                const path_list& others) {
+JEFFREYS_INLINE std::string claim_file(const std::filesystem::path& path, bool overwrite,
+                                       const path_list& others) {
     require_distinct(path, others);
     const replacement_file trial(path);
+    const auto parent = canonical(absolute(path).parent_path());
+    for (const auto& folder : {parent, parent.parent_path()}) { // as for geometry/spectrum.npy
+        require(!output_folder(folder).needs((parent / path.filename()).lexically_relative(folder)),
+                path.string(), " belongs to the job in ", folder.string(), "; choose another name");
+    }
     require(overwrite || !is_taken(path), path.string(),
             " exists; choose another name, or add --overwrite to replace it");
+    return stamp_of(path);
+}
+
+JEFFREYS_INLINE void require_unchanged(const std::filesystem::path& path,
+                                       const std::string& stamp) {
+    const std::string now = stamp_of(path);
+    require(now.empty() || now == stamp, path.string(),
+            " has appeared or changed since this job began; move it, and run the job again (with "
+            "--resume, if it has a checkpoint)");
 }
 
 JEFFREYS_INLINE std::string stamp_of(const std::filesystem::path& path) {
@@ -93,8 +113,8 @@ JEFFREYS_INLINE output_folder::record output_folder::load() const {
     };
     check(contents.kind.starts_with(record_heading));
     contents.kind.erase(0, std::string_view(record_heading).size());
-    for (std::string stamp, name; lines >> stamp >> name;) {
-        check(!name.starts_with('/') && name.find("..") == name.npos);
+    for (std::string stamp, name; std::getline(lines >> stamp, name);) {
+        check(name.starts_with(' ') && is_recordable(name.erase(0, 1)));
         contents.stamps.emplace(name, stamp);
     }
     return contents;
@@ -115,7 +135,7 @@ JEFFREYS_INLINE bool output_folder::holds(const record& contents, const std::str
     };
     if (contents.kind == "run" &&
         (has(any_contents) || std::ranges::count(reserved_names, name) > 0)) {
-        return holds_run(folder_) && is_regular_file(folder_ / name);
+        return is_regular_file(folder_ / name) && holds_run(folder_) && !is_foreign(folder_, name);
     }
     return first != last && has(stamp_of(folder_ / name));
 }
@@ -131,7 +151,16 @@ JEFFREYS_INLINE std::set<std::string> output_folder::written(const record& conte
 
 JEFFREYS_INLINE std::set<std::string> output_folder::written() const { return written(load()); }
 
+JEFFREYS_INLINE bool output_folder::needs(const std::string& name) const {
+    if (is_taken(folder_ / name)) {
+        return name == record_name || holds(load(), name);
+    }
+    return std::ranges::count(reserved_names, name) > 0 && holds_run(folder_);
+}
+
 JEFFREYS_INLINE void output_folder::require_free(const std::string& name) const {
+    require(is_recordable(name), "a job cannot write ", in_quotes(name), " in ", folder_.string(),
+            "; give a name inside the folder, with no line break");
     const auto path = folder_ / name;
     require_distinct(path, inputs_);
     const auto parent = std::filesystem::path(name).parent_path();

@@ -111,8 +111,9 @@ void carry_out_regression(const regression_job& job, const Model& model, const j
                           const executor_view& runner, regression_summary& found) {
     const auto data =
         read_regression_data(job.train, job.test, job.targets, job.header, job.monitor.notices);
-    regression_output out(job, regression_settings(job, model, data));
-    if (!out.summary()) {
+    regression_output out(job, regression_settings(job, model, data), data);
+    const bool fitting = !out.summary();
+    if (fitting) {
         say(job.monitor.plans, "Fitting ", join_list(data.target_names), " on ", data.inputs.rows(),
             " rows of ", data.inputs.cols(), " input(s), to predict ", data.test_inputs.rows(),
             " rows.");
@@ -121,7 +122,11 @@ void carry_out_regression(const regression_job& job, const Model& model, const j
     }
     if (const auto& summary = out.summary()) {
         found = regression_summary_of(*summary);
-        found.drawn = job.draw && draw_regression(job, out.folder(), *summary);
+        if (job.draw && fitting && control.reason() != stop_reason::none) {
+            found.stopped_by = control.reason();
+        } else {
+            found.drawn = job.draw && draw_regression(job, out.folder(), *summary);
+        }
     } else {
         out.save();
     }
@@ -132,9 +137,7 @@ void carry_out_regression(const regression_job& job, const Model& model, const j
 JEFFREYS_INLINE regression_summary regress_to_folder(const regression_job& job,
                                                      const executor_view& runner) {
     detail::require(job.targets > 0, "there are ", job.targets, " targets; give 1 or more");
-    detail::require(job.checkpoint_every >= 0, "--checkpoint-every is ", job.checkpoint_every,
-                    "; give 0 or a positive number");
-    const detail::job_control control(job.stop_on_signal, job.wall_time);
+    const detail::job_control control(job.stop_on_signal, job.wall_time, job.checkpoint_every);
     regression_summary found;
     try {
         if (job.hidden == "inf") {

@@ -6,6 +6,7 @@
 #include <jeffreys/run/detail/job_control.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
 #include <jeffreys/run/detail/place_data.hpp>
+#include <jeffreys/run/detail/run_marks.hpp>
 #include <jeffreys/run/detail/sampler_choice.hpp>
 #include <jeffreys/run/detail/starting_points.hpp>
 #include <jeffreys/run/sample_manifold.hpp>
@@ -89,17 +90,15 @@ struct sample_problem {
 JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options options,
                                           const executor_view& runner) {
     using seconds = std::chrono::duration<double>;
-    for (const auto& [name, value] : {std::pair("--target-ess", options.target_ess),
-                                      {"--checkpoint-every", options.checkpoint_every}}) {
-        require(value > 0, name, " is ", value, "; give a positive number");
-    }
+    require(options.target_ess > 0, "--target-ess is ", options.target_ess,
+            "; give a positive number");
     const std::filesystem::path& folder = options.folder;
     require(!options.resume || !folder.empty(), "a resume needs the run's folder; give it");
-    const job_control control(options.stop_on_signal, options.wall_time);
+    const job_control control(options.stop_on_signal, options.wall_time, options.checkpoint_every);
     const sample_problem problem(std::move(model), options, runner);
     const any_decoder& map = problem.model.decoder;
 
-    if (options.resume && exists(folder / checkpoint_name)) {
+    if (options.resume && has_checkpoint(folder)) {
         keep_choices(options, load_checkpoint(folder / checkpoint_name));
     }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jeffreys/run/detail/folder_layout.hpp>
+#include <jeffreys/run/detail/run_marks.hpp>
 #include <jeffreys/run/stored_chain.hpp>
 
 #include <algorithm>

@@ -43,7 +43,7 @@ train_with_checkpoints(const matrix& examples, const matrix& held_out, const tra
                        training_output& out, const job_control& control,
                        const executor_view& runner,
                        const std::function<autoencoder(const autoencoder&)>& finish) {
-    const auto from = out.open(training_settings(examples.cast<float>(), job.options));
+    const auto from = out.open(examples);
     if (!from) {
         return {};
     }
@@ -64,13 +64,22 @@ train_with_checkpoints(const matrix& examples, const matrix& held_out, const tra
         }
     };
     training_summary summary;
+    const auto save_rest = [&] {
+        if (!summary.trained && unsaved) {
+            out.save(std::move(*unsaved));
+        }
+    };
     summary.stopped_by = job_control::until_stopped([&] {
-        summary.trained =
-            finish(train_autoencoder(examples, held_out, job.options, runner, observe, *from));
+        const autoencoder trained =
+            train_autoencoder(examples, held_out, job.options, runner, observe, *from);
+        try {
+            summary.trained = finish(trained);
+        } catch (const input_error&) { // the model cannot be written, which must not cost the work
+            save_rest();
+            throw;
+        }
     });
-    if (!summary.trained && unsaved) {
-        out.save(std::move(*unsaved));
-    }
+    save_rest();
     return summary;
 }
 
@@ -81,7 +90,7 @@ JEFFREYS_INLINE training_summary train_to_file(const example_set& data, const tr
     detail::require(job.validation >= 0 && job.validation < 1, "--validation is ", job.validation,
                     "; give a share from 0 to below 1");
     detail::check_options(job.options, data.width);
-    const detail::job_control control(job.stop_on_signal, job.wall_time);
+    const detail::job_control control(job.stop_on_signal, job.wall_time, job.checkpoint_every);
     detail::training_output out(job, data.files);
     const auto [label, rows] = detail::chosen_rows(data, job.labels, job.expected_label);
     const auto cut = std::ranges::lower_bound(
@@ -107,7 +116,7 @@ JEFFREYS_INLINE training_summary reduce_to_file(const model& outer,
                                                 const std::filesystem::path& source,
                                                 const training_job& job,
                                                 const executor_view& runner) {
-    const detail::job_control control(job.stop_on_signal, job.wall_time);
+    const detail::job_control control(job.stop_on_signal, job.wall_time, job.checkpoint_every);
     detail::training_output out(job, {source});
     if (!outer.encoder || outer.codes.size() == 0) {
         detail::refuse(

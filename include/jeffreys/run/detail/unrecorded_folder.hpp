@@ -1,10 +1,9 @@
 #pragma once
 
 // Release 0.1.0 kept no record of what it wrote, and a copy of a folder may have lost its record.
-// There, a job's files are told by their names.
+// There, a job's files are told by their names, once its marks are found.
 
-#include <jeffreys/io/detail/file.hpp>
-#include <jeffreys/run/detail/folder_layout.hpp>
+#include <jeffreys/run/detail/run_marks.hpp>
 
 #include <algorithm>
 #include <filesystem>
@@ -20,13 +19,14 @@ struct unrecorded_folder {
         if (holds_run(folder)) {
             kind = "run";
             add_run(folder);
-        } else if (exists(folder / "predictive_sd.npy") && is_regular_file(folder / summary_name) &&
-                   input_file(folder / summary_name).start(1 << 24).find("\"noise_scales\"") !=
-                       std::string::npos) {
+        } else if (exists(folder / "predictive_sd.npy") &&
+                   has_json_key(folder / summary_name, "noise_scales")) {
             kind = "regression";
-            add_regression();
+            add_regression(folder);
         }
-        const auto described = [&](const char* name) { return exists(folder / "geometry" / name); };
+        const auto described = [&](const char* name) {
+            return has_json_key(folder / "geometry" / name, "format_version");
+        };
         if (kind == "run" || described("geometry.json") || described("slices.json") ||
             described("geodesics.json")) {
             add_geometry(folder);
@@ -48,7 +48,15 @@ private:
     }
 
     void add_run(const std::filesystem::path& folder) {
-        add("", {"blobs.npy", "model.safetensors", "report.html", "overview/overview.json"}, {""});
+        if (has_blobs(folder)) {
+            names.emplace_back("blobs.npy");
+        }
+        if (has_metadata(folder / "model.safetensors", model_mark)) {
+            names.emplace_back("model.safetensors");
+        }
+        if (exists(folder / "overview/overview.json")) { // a report begins with this
+            add("", {"report.html", "overview/overview.json"}, {""});
+        }
         if (exists(folder / "data.npy") && exists(folder / "data_codes.npy")) {
             add("", {"data", "data_codes"}, {".npy"});
         }
@@ -65,8 +73,11 @@ private:
         }
     }
 
-    void add_regression() {
-        add("", {summary_name, "report.html"}, {""});
+    void add_regression(const std::filesystem::path& folder) {
+        names.emplace_back(summary_name);
+        if (exists(folder / "overview/grid.npy")) {
+            names.emplace_back("report.html");
+        }
         add("", {"mean", "sd", "predictive_sd", "trace"}, {".npy"});
         add("overview/", {"grid", "curves", "inputs", "targets", "test_targets"}, {".npy"});
         add("figures/", {"fit", "relevance", "errors", "traces"}, {".png"});
