@@ -7,6 +7,8 @@
 
 #include <iostream>
 #include <memory>
+#include <string>
+#include <vector>
 
 namespace cli {
 namespace {
@@ -22,6 +24,19 @@ struct report_flags {
     jf::Index threads = 0;
 };
 
+/// The search comes before the job, so it needs a handler of its own to end its child on a signal.
+std::vector<std::string> drawing_program() {
+    std::vector<std::string> words;
+    {
+        const jf::stop_on_signal signals;
+        words = find_drawing_program("draw.py");
+    }
+    if (jf::stop_on_signal::received() != 0) {
+        throw jf::interrupted();
+    }
+    return words;
+}
+
 void run_report(report_flags& flags) {
     const std::filesystem::path folder = flags.folder;
     const jf::openmp_executor runner(flags.threads);
@@ -29,8 +44,7 @@ void run_report(report_flags& flags) {
     flags.options.slicing.cut =
         flags.cut == "densest" ? jf::slice_cut::densest : jf::slice_cut::midpoint;
     flags.options.monitor = bar.monitor();
-    flags.options.draw = [&, words = find_drawing_program("draw.py")](
-                             const std::filesystem::path& into) mutable {
+    flags.options.draw = [&, words = drawing_program()](const std::filesystem::path& into) mutable {
         bar.erase();
         std::cerr << "Drawing the figures...\n";
         words.insert(words.end(),

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -90,6 +91,24 @@ class Stopping(JobTest):
             self.assertFalse((self.folder / "run/report.html").exists())
             self.assertFalse((self.folder / "run/.jeffreys-drawing/report.html").exists())
 
+    def test_a_report_leaves_no_child_while_it_looks_for_python(self):
+        python = self.folder / "python"
+        python.write_text("#!/bin/sh\nexec sleep 60\n")
+        python.chmod(0o755)
+        with mock.patch.dict(os.environ, JEFFREYS_PYTHON=str(python)):
+            process = self.start("report", "run")
+        self.wait_for(lambda: any("sleep" in line for line in processes_in(self.folder)))
+        self.stop(process)
+        self.assertEqual(processes_in(self.folder), [])
+
+    def test_a_report_is_not_drawn_once_its_time_is_up(self):
+        self.tool("sample", self.small_model(), "--out", "run", "--warmup", 20, "--steps", 50)
+        job = ["report", "run", "--resume", "--wall-time", 1e-9]
+        self.assertIn("Unfinished", self.tool(*job).stdout)
+        self.assertFalse((self.folder / "run/report.html").exists())
+        self.tool(*job)
+        self.assertTrue((self.folder / "run/report.html").exists())
+
     def test_a_report_in_pieces_equals_one_made_at_once(self):
         self.tool("sample", self.small_model(), "--out", "run", "--warmup", 50, "--steps", 100)
         shutil.copytree(self.folder / "run", self.folder / "whole")
@@ -120,6 +139,35 @@ class Stopping(JobTest):
         self.refused([*job, "--out", "m", "--seed", 7], "seed was 1")
         self.assertEqual((self.folder / "m").read_bytes(), (self.folder / "whole").read_bytes())
         self.assertEqual(set(os.listdir(self.folder)), {"data.npy", "m", "whole"})
+
+    def test_training_keeps_a_file_that_was_saved_meanwhile_and_its_own_work(self):
+        np.save(self.folder / "data.npy", np.random.default_rng(1).random((600, 25)))
+        job = "train sda --data data.npy --sizes 20,2 --epochs 1500 --threads 1 --out m".split()
+        process = self.start(*job, "--overwrite")
+        self.wait_for_line(process, "Training on")
+        process.send_signal(signal.SIGSTOP)
+        (self.folder / "m").write_text("the user's")
+        process.send_signal(signal.SIGCONT)
+        self.assertIn("has appeared or changed", process.stderr.read())
+        self.assertEqual(process.wait(), 2)
+        self.refused([*job, "--resume"], "move it")
+        self.assertEqual((self.folder / "m").read_text(), "the user's")
+        (self.folder / "m").unlink()
+        self.assertIn("Resuming", self.tool(*job, "--resume").stderr)
+        self.tool("inspect", "m")
+
+    def test_every_job_has_one_rule_on_the_time_between_checkpoints(self):
+        table = np.random.default_rng(1).random((30, 3))
+        np.save(self.folder / "data.npy", table)
+        np.savetxt(self.folder / "table.csv", table, delimiter=",")
+        self.small_model()
+        for job in ("sample model.safetensors --warmup 5 --steps 5 --out run",
+                    "train sda --data data.npy --sizes 2 --epochs 2 --out m",
+                    "regress table.csv --predict table.csv --hidden inf --optimise-above 0"
+                    " --no-report --out fit"):
+            for bad in "-1", "nan":
+                self.refused([*job.split(), f"--checkpoint-every={bad}"], "0 or a positive number")
+            self.tool(*job.split(), "--checkpoint-every=0")
 
     def test_a_signal_ends_an_epoch_that_would_take_minutes(self):
         np.save(self.folder / "data.npy", np.random.default_rng(1).random((20_000, 50)))
