@@ -1,6 +1,8 @@
 """The sample command: its folder, regions, moves, starts and refusals."""
 
 import json
+import os
+from unittest import mock
 
 import numpy as np
 
@@ -38,6 +40,26 @@ class Sample(ToolTest):
             other = self.sample(model, *SHORT, "--move", move, "--threads", 3)
             np.testing.assert_array_equal(chain, other[1])
             self.assertEqual(summary["widths"], other[0]["widths"])
+
+    def test_a_team_that_changes_its_size_gives_the_same_bytes(self):
+        def written(threads):
+            self.sample(self.small_model(), "--warmup", 100, "--steps", 200, "--threads", threads)
+            return [(self.folder / "run" / name).read_bytes()
+                    for name in ("chain.npy", "log_prob.npy", "widths.safetensors")]
+
+        with mock.patch.dict(os.environ):  # as a user runs it
+            for name in "OMP_DYNAMIC", "OMP_WAIT_POLICY":
+                os.environ.pop(name, None)
+            self.assertEqual(written(4), written(1))
+
+    def test_a_constant_volume_is_printed_without_a_negative_zero(self):
+        for scale in 1, 0.99999, 2:
+            model = write_safetensors(self.folder / "flat.safetensors",
+                                      {"decoder.0.weight": scale * np.eye(3, dtype="f4")},
+                                      {"decoder.activations": "linear"})
+            said = self.sample(model, "--box=0,1", "--volume", *SHORT)[2]
+            self.assertRegex(said, r"Mean log volume: \d\.\d{3} \+- \d")
+            self.assertNotRegex(said, r"\+- -|-0\.000")
 
     def test_the_default_region_follows_the_codes(self):
         summary, _, said = self.sample(self.small_model(), *SHORT)
