@@ -8,6 +8,7 @@
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/statistics/verdict.hpp>
 
+#include <cmath>
 #include <iomanip>
 #include <string>
 #include <vector>
@@ -74,19 +75,45 @@ inline void note_least_noise(std::vector<std::string>& notes, const vector& nois
     }
 }
 
+/// The wave's angle in the data's own units, as in "44.0 * input 1 - 12.5 * input 2".
+inline std::string angle_of(const wave& found, const column_namer& name) {
+    std::string angle;
+    for (Index j = 0; j < found.rates.size(); ++j) {
+        if (found.rates[j] != 0) {
+            const Index column = name.inputs.varying()[j];
+            const double rate = found.rates[j] / name.inputs.sds()[column];
+            const char* const sign = rate < 0 ? " - " : " + ";
+            angle += text(std::setprecision(7), angle.empty() ? "" : sign,
+                          angle.empty() ? rate : std::abs(rate), " * ", name.input(column));
+        }
+    }
+    return angle;
+}
+
 template <regression_model Model>
 void judge_residuals(verdict& found, const residual_pattern& left, const column_namer& name) {
     if (!left.glaring()) {
         return;
     }
+    constexpr bool finite = std::same_as<Model, finite_model>;
+    const std::string target = name.target(name.targets.varying()[left.target]);
     found.converged = false;
+    if (const auto& missed = left.followed) {
+        found.reasons.push_back(text(
+            "a wave was taken for noise: ", std::lround(100 * missed->share),
+            "% of the residual variance of ", target, " is a sine of about ",
+            std::max(std::lround(missed->periods), 1L), " periods; ",
+            finite ? "give more hidden units, at least one for each period and half as many again"
+                   : "give more examples for each period",
+            ", or add the sine and cosine of ", angle_of(*missed, name), " as inputs"));
+        return;
+    }
     found.reasons.push_back(
-        text(std::setprecision(2), "a pattern was taken for noise: the residuals of ",
-             name.target(name.targets.varying()[left.target]), " have a correlation of ",
-             left.correlation, " between neighbours",
+        text(std::setprecision(2), "a pattern was taken for noise: the residuals of ", target,
+             " have a correlation of ", left.correlation, " between neighbours",
              left.input ? " in " + name.input(name.inputs.varying()[*left.input]) : "",
-             std::same_as<Model, finite_model> ? "; give more hidden units, or infinitely many"
-                                               : "; try other units, or a scale for each input"));
+             finite ? "; give more hidden units, or infinitely many"
+                    : "; try other units, a scale for each input, or more examples"));
 }
 
 } // namespace jeffreys::detail

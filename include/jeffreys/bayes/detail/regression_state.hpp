@@ -12,7 +12,7 @@ namespace jeffreys::detail {
 /// fit is left, so it may be stored then; going on from it gives the bits of an unbroken fit.
 struct regression_state {
     // Where the scales are optimised.
-    Index climbs = 0; ///< Finished.
+    Index climbs = 0; ///< Finished, or the most allowed once no more can gain.
     climb current{};
     climb best{};
     matrix residuals{}; ///< Of the best.

@@ -1,8 +1,9 @@
 #pragma once
 
-// Noise is independent from example to example. Where neighbours' residuals agree, the fit has
-// taken part of the function for noise.
+// Noise is independent from example to example. Where neighbours' residuals agree, or all follow
+// a wave, the fit has taken part of the function for noise.
 
+#include <jeffreys/bayes/detail/strongest_wave.hpp>
 #include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/types.hpp>
 
@@ -23,15 +24,21 @@ inline double sd_of(const vector& values) {
 struct residual_pattern {
     Index target = 0;
     std::optional<Index> input{}; ///< Along which neighbours agree; none if in all inputs at once.
-    double sigmas = 0;            ///< The sum of their products, over its sd were they independent.
-    double correlation = 0;
-    double share = 0; ///< Their covariance, over the target's variance.
+    /// Noise passes s of these with a chance below exp(-s^2 / 2). For neighbours, the sum of their
+    /// products over its sd were they independent.
+    double sigmas = 0;
+    double correlation = 0; ///< Of neighbours, or the wave's share of the residuals' variance.
+    double share = 0;       ///< The variance that this stands for, over the target's.
+    std::optional<wave> followed{}; ///< If it is a wave.
 
-    /// Worth a search for a better fit, which does no harm if there is none.
+    /// Beyond what is usual by chance.
     bool suspected() const { return sigmas > 3 && share > 1e-6; }
 
-    /// Beyond chance, most of the noise, and over a tenth of the target's sd.
-    bool glaring() const { return sigmas > 5 && correlation > 0.5 && share > 0.01; }
+    /// Beyond chance, and large. Neighbours also agree where the noise itself is a little
+    /// correlated, so they must hold most of it, or a tenth of the target's variance.
+    bool glaring() const {
+        return sigmas > 5 && share > 0.01 && (correlation > (followed ? 0.1 : 0.5) || share > 0.1);
+    }
 };
 
 using example_pairs = std::vector<std::pair<Index, Index>>;
@@ -71,10 +78,17 @@ inline example_pairs nearest_neighbours(const matrix& inputs) {
     return pairs;
 }
 
-/// The most significant agreement of neighbours, over all inputs and targets.
+/// The most significant wave or agreement of neighbours, over all inputs and targets.
 inline residual_pattern find_pattern(const matrix& inputs, const matrix& targets,
                                      const matrix& residuals) {
     residual_pattern strongest;
+    const auto consider = [&](const residual_pattern& found) {
+        if (std::isfinite(found.share) && found.suspected() &&
+            std::pair(found.glaring(), found.sigmas) >
+                std::pair(strongest.glaring(), strongest.sigmas)) {
+            strongest = found;
+        }
+    };
     const auto test = [&](const example_pairs& pairs, std::optional<Index> input) {
         for (Index k = 0; k < targets.cols(); ++k) {
             double products = 0;
@@ -90,12 +104,7 @@ inline residual_pattern find_pattern(const matrix& inputs, const matrix& targets
             const double sigmas = products / std::sqrt(squared_products);
             const double variance = std::pow(sd_of(targets.col(k)), 2);
             const double share = products / (static_cast<double>(pairs.size()) * variance);
-            const residual_pattern found{k, input, sigmas, products / squares, share};
-            if (variance > 0 && found.suspected() &&
-                std::pair(found.glaring(), sigmas) >
-                    std::pair(strongest.glaring(), strongest.sigmas)) {
-                strongest = found;
-            }
+            consider({k, input, sigmas, products / squares, share});
         }
     };
     for (Index j = 0; j < inputs.cols(); ++j) {
@@ -105,7 +114,34 @@ inline residual_pattern find_pattern(const matrix& inputs, const matrix& targets
     if (inputs.cols() > 1) {
         test(nearest_neighbours(inputs), std::nullopt);
     }
+    for (Index k = 0; const std::optional<wave>& found : strongest_waves(inputs, residuals)) {
+        if (found && found->log_chance < 0) {
+            const double left = std::pow(sd_of(residuals.col(k)) / sd_of(targets.col(k)), 2);
+            consider({k, std::nullopt, std::sqrt(-2 * found->log_chance), found->share,
+                      found->share * left, found});
+        }
+        ++k;
+    }
     return strongest;
+}
+
+/// What a fit may have missed: a pattern, or else the target that it leaves most to noise, if that
+/// is over a quarter of its variance. A search for a better fit does no harm if there is none.
+inline std::optional<residual_pattern> find_doubt(const matrix& inputs, const matrix& targets,
+                                                  const matrix& residuals) {
+    if (residual_pattern found = find_pattern(inputs, targets, residuals); found.suspected()) {
+        return found;
+    }
+    std::optional<residual_pattern> noisiest;
+    double most = 0.5;
+    for (Index k = 0; k < targets.cols(); ++k) {
+        if (const double left = sd_of(residuals.col(k)) / sd_of(targets.col(k));
+            left > most && left < infinity) {
+            most = left;
+            noisiest = {.target = k};
+        }
+    }
+    return noisiest;
 }
 
 } // namespace jeffreys::detail

@@ -5,6 +5,7 @@
 #include <jeffreys/bayes/detail/residual_pattern.hpp>
 #include <jeffreys/bayes/detail/sample_collector.hpp>
 #include <jeffreys/bayes/detail/sharper_starts.hpp>
+#include <jeffreys/bayes/detail/shorter_scales.hpp>
 #include <jeffreys/bayes/regression_options.hpp>
 #include <jeffreys/sampling/moves/hamiltonian_move.hpp>
 #include <jeffreys/sampling/sampler.hpp>
@@ -115,7 +116,7 @@ private:
         }
     }
 
-    /// Moves each walker whose fit leaves a pattern to a sharper point, if one fits much better.
+    /// Moves each walker whose fit is in doubt to a sharper point, if one fits much better.
     bool sharpen(sampler_state& now) const {
         std::vector<std::optional<vector>> better(static_cast<std::size_t>(options.walkers));
         std::vector<Index> evaluations(better.size());
@@ -124,12 +125,10 @@ private:
             const vector point = now.walkers.points.row(walker);
             const matrix residuals =
                 Sample::at(density, point, random)[0].residuals(inputs, targets);
-            if (const residual_pattern left = find_pattern(inputs, targets, residuals);
-                left.suspected()) {
+            if (const auto left = find_doubt(inputs, targets, residuals)) {
                 posterior own = *density;
                 better[walker] =
-                    sharper_start(own, point, residuals, sharpener(inputs, targets, left), random,
-                                  evaluations[walker]);
+                    sharper_start(own, point, inputs, targets, *left, random, evaluations[walker]);
             }
         });
         bool moved = false;

@@ -14,6 +14,7 @@
 #include <algorithm>
 #include <cmath>
 #include <initializer_list>
+#include <numbers>
 #include <optional>
 #include <vector>
 
@@ -24,46 +25,43 @@ struct sharpness {
     double slope;  ///< Of a unit: the inverse of a length scale.
     double height; ///< Of the output weights.
     double noise;
-    std::optional<wave> followed{}; ///< By a finite network, with a unit for each period.
+    bool staircase = false; ///< A finite network follows a wave, with a unit for each period.
 };
 
 /// Makes a point of a posterior anew, to follow a pattern that its fit has missed.
 class sharpener {
 public:
     sharpener(const matrix& inputs, const matrix& targets, const residual_pattern& pattern)
-        : inputs_(inputs), targets_(targets.cols()), target_(pattern.target), along_(pattern.input),
-          target_sd_(sd_of(targets.col(pattern.target))), unit_slopes_(inputs.cols()) {
+        : inputs_(inputs), targets_(targets.cols()), target_(pattern.target),
+          followed_(pattern.followed), target_sd_(sd_of(targets.col(pattern.target))),
+          unit_slopes_(inputs.cols()) {
         for (Index j = 0; j < inputs.cols(); ++j) {
             const double sd = sd_of(inputs.col(j));
-            unit_slopes_[j] = sd > 0 && along_.value_or(j) == j ? 1 / sd : 0;
+            const bool along =
+                followed_ ? followed_->rates[j] != 0 : pattern.input.value_or(j) == j;
+            unit_slopes_[j] = sd > 0 && along ? 1 / sd : 0;
+        }
+        if (followed_) {
+            unit_slopes_ = followed_->rates / sd_of(inputs.lazyProduct(followed_->rates));
         }
     }
 
-    static std::vector<sharpness> candidates(const infinite_model& /*model*/,
-                                             const matrix& /*residuals*/) {
-        return grid({2, 4, 8, 16, 32, 64, 128}, {1, 4, 16});
-    }
-
     /// Evenly spread units follow a wave only if there is one for each half period, and some more.
-    std::vector<sharpness> candidates(const finite_model& model, const matrix& residuals) const {
-        std::vector<sharpness> all = candidates(infinite_model{}, residuals);
-        const Index count = moved_units(model);
-        if (along_ && count > 4) {
-            const wave found = strongest_wave(inputs_.col(*along_), residuals.col(target_),
-                                              std::min(count, inputs_.rows() / 2));
-            if (2.5 * found.periods > static_cast<double>(count)) {
-                for (sharpness one : grid({2.5, 3.5, 5}, {4, 16, 64, 256})) {
-                    one.slope /= found.period * unit_slopes_[*along_];
-                    one.followed = found;
-                    all.push_back(one);
-                }
+    std::vector<sharpness> candidates(const finite_model& model) const {
+        std::vector<sharpness> all = grid({2, 4, 8, 16, 32, 64, 128}, {1, 4, 16});
+        const auto count = static_cast<double>(moved_units(model));
+        if (followed_ && count > 4 && 2.5 * followed_->periods > count &&
+            followed_->periods <= count) {
+            for (sharpness one : grid({2.5, 3.5, 5}, {4, 16, 64, 256})) {
+                one.slope /= period(*followed_);
+                one.staircase = true;
+                all.push_back(one);
             }
         }
         return all;
     }
 
-    vector operator()(const infinite_model& model, vector point, const sharpness& wanted,
-                      random_stream /*random*/) const {
+    vector operator()(const infinite_model& model, vector point, const sharpness& wanted) const {
         const scale_coordinates coordinates(model.priors, inputs_.cols(), model.depth, targets_);
         coordinates.assign(point, scales(coordinates.scales(point), wanted));
         return point;
@@ -82,8 +80,8 @@ public:
         auto weights = matrix::Map(&point[coordinates.size()], model.hidden, size + 1);
         weights = weights * group_scales().asDiagonal();
         const Index count = moved_units(model);
-        weights.topRows(count) = wanted.followed && along_
-                                     ? staircase(count, *along_, wanted.slope, *wanted.followed)
+        weights.topRows(count) = wanted.staircase && followed_
+                                     ? staircase(count, wanted.slope, *followed_)
                                      : even_units(count, wanted.slope, random);
         coordinates.assign(point, scales(coordinates.scales(point), wanted));
         weights = weights * group_scales().cwiseInverse().asDiagonal();
@@ -96,7 +94,7 @@ private:
         std::vector<sharpness> all;
         for (const double slope : slopes) {
             for (const double height : heights) {
-                for (const double noise : {0.4, 0.1, 0.025}) {
+                for (const double noise : {0.8, 0.4, 0.1, 0.025}) {
                     all.push_back({slope, height, noise});
                 }
             }
@@ -112,12 +110,12 @@ private:
     /// Units whose steps lie evenly among the examples: a row each, with the bias last.
     matrix even_units(Index count, double slope, random_stream& random) const {
         const Index size = inputs_.cols();
-        const bool one_input = (unit_slopes_.array() > 0).count() == 1;
+        const bool one_direction = followed_ || (unit_slopes_.array() > 0).count() == 1;
         matrix units(count, size + 1);
         for (Index unit = 0; unit < count; ++unit) {
             interruption_point();
             vector slopes = slope * unit_slopes_;
-            if (!one_input) {
+            if (!one_direction) {
                 slopes.array() *= random.normals(size, 1).array();
             }
             vector sums = inputs_.lazyProduct(slopes);
@@ -131,28 +129,34 @@ private:
         return units;
     }
 
+    /// In sds of the examples along the wave.
+    double period(const wave& followed) const {
+        return 2 * std::numbers::pi * unit_slopes_.norm() / followed.rates.norm();
+    }
+
     /// Soft steps one period apart are a line plus a sine. Two or more slow units cancel the line.
-    matrix staircase(Index count, Index input, double slope, const wave& followed) const {
-        const double range = followed.period * followed.periods;
-        const double low = inputs_.col(input).minCoeff();
-        const double half = followed.period / 2;
-        const double middle =
-            followed.crossing + half * std::round((low + range / 2 - followed.crossing) / half);
+    matrix staircase(Index count, double slope, const wave& followed) const {
+        const double half = period(followed) / 2;
+        const double range = 2 * half * followed.periods;
+        const double low = inputs_.lazyProduct(unit_slopes_).minCoeff();
+        const double crossing = -half * followed.phase / std::numbers::pi;
+        const double middle = crossing + half * std::round((low + range / 2 - crossing) / half);
         const Index steps = std::min(count - 2, static_cast<Index>(followed.periods + 2.5));
-        matrix units = matrix::Zero(count, inputs_.cols() + 1);
+        matrix units(count, inputs_.cols() + 1);
         for (Index unit = 0; unit < count; ++unit) {
             const bool slow = unit >= steps;
             const double centre = slow ? low + range * (static_cast<double>(unit - steps) + 0.5) /
                                                    static_cast<double>(count - steps)
                                        : middle + half * static_cast<double>(2 * unit + 1 - steps);
-            units(unit, input) = slow ? 1 / range : slope * unit_slopes_[input];
-            units(unit, inputs_.cols()) = -units(unit, input) * centre;
+            const double steepness = slow ? 1 / range : slope;
+            units.row(unit).head(inputs_.cols()) = steepness * unit_slopes_;
+            units(unit, inputs_.cols()) = -steepness * centre;
         }
         return units;
     }
 
     regression_scales scales(regression_scales at, const sharpness& wanted) const {
-        const vector slopes = wanted.slope * unit_slopes_;
+        const vector slopes = wanted.slope * unit_slopes_.cwiseAbs();
         at.inputs = (slopes.array() > 0).select(slopes, at.inputs);
         const vector squares = inputs_.cwiseAbs2().colwise().mean();
         at.biases[0] = std::sqrt(squares.dot(slopes.cwiseAbs2())); // so that steps span the data
@@ -164,24 +168,25 @@ private:
     const matrix& inputs_;
     Index targets_;
     Index target_;
-    std::optional<Index> along_;
+    std::optional<wave> followed_;
     double target_sd_;
-    vector unit_slopes_; // 1 / sd for the pattern's inputs, and 0 for the others
+    vector unit_slopes_; // along a wave; else 1 / sd for the pattern's inputs, and 0 for others
 };
 
 /// The best of a grid of sharper points, if the data favour it over `point` by e^10 or more. The
 /// normal priors are left out: a point that was placed is nearer its peak than a draw is.
-template <pointwise_gradient Posterior>
-std::optional<vector> sharper_start(Posterior& density, const vector& point,
-                                    const matrix& residuals, const sharpener& sharpen,
+template <std::same_as<network_posterior<>> Posterior>
+std::optional<vector> sharper_start(Posterior& density, const vector& point, const matrix& inputs,
+                                    const matrix& targets, const residual_pattern& left,
                                     const random_stream& random, Index& evaluations) {
+    const sharpener sharpen(inputs, targets, left);
     const auto merit = [&](const vector& at) {
         ++evaluations;
         return density(at) + at.squaredNorm() / 2;
     };
     double best = merit(point) + 10;
     std::optional<vector> found;
-    for (const sharpness& wanted : sharpen.candidates(density.model(), residuals)) {
+    for (const sharpness& wanted : sharpen.candidates(density.model())) {
         vector tried = sharpen(density.model(), point, wanted, random);
         if (const double value = merit(tried); value > best) {
             best = value;
