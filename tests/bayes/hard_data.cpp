@@ -46,6 +46,43 @@ TEST_CASE("a sine of many periods is not taken for noise") {
     CHECK(sine_error(jf::finite_model{}, 120, 10.3) < 0.1); // fewer units than turns
 }
 
+TEST_CASE("a sine with few examples to a period is found, or is not called converged") {
+    jf::random_stream random(6);
+    const auto check = [&](const jf::matrix& inputs, const jf::vector& periods) {
+        CAPTURE(inputs.rows());
+        const jf::matrix truth = sine(inputs * periods, 1);
+        const auto fit = jf::regress(inputs, truth + 0.05 * random.normals(inputs.rows(), 1),
+                                     jf::infinite_model{.optimise_above = 0});
+        const double error = rms(fit.predict(inputs).mean - truth);
+        CAPTURE(error);
+        CHECK((error < 0.15 || mentions(fit.convergence().reasons, "taken for noise")));
+    };
+    const auto scattered = [&](jf::Index rows, jf::Index columns) -> jf::matrix {
+        return jf::matrix::NullaryExpr(rows, columns, [&] { return random.uniform(); });
+    };
+    check(evenly(100), jf::vector{{20}});
+    check(evenly(210), jf::vector{{40}});
+    check(scattered(210, 1), jf::vector{{40}});
+    check(scattered(200, 2), jf::vector{{5, 5}});
+}
+
+TEST_CASE("a missed wave is named with its rate, which noise has not") {
+    jf::random_stream random(7);
+    const jf::matrix inputs = evenly(100);
+    const jf::regression_options brief{.warmup = 20, .steps = 10, .max_steps = 0, .max_leaps = 8};
+    const auto reasons = [&](const jf::matrix& targets) {
+        return jf::regress(inputs, targets, jf::finite_model{.hidden = 2}, brief)
+            .convergence()
+            .reasons;
+    };
+    const auto missed = reasons(sine(inputs, 25) + 0.05 * random.normals(100, 1));
+    CHECK(mentions(missed, "about 25 periods"));
+    CHECK(mentions(missed, "cosine of 15")); // 50 pi
+    for (int trial = 0; trial < 5; ++trial) {
+        CHECK_FALSE(mentions(reasons(random.normals(100, 1)), "taken for noise"));
+    }
+}
+
 TEST_CASE("a pattern that the model cannot follow is not called converged, and noise is none") {
     jf::random_stream random(2);
     const jf::matrix inputs = evenly(200);
