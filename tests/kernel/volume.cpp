@@ -141,7 +141,7 @@ TEST_CASE("a wide network's kernel takes little room, and only once it is used" 
           doctest::test_suite("slow") * doctest::skip(!testing::measures_heap)) {
     constexpr jf::Index outputs = 100'003;
     jf::random_stream random(6);
-    const jf::network exact(testing::random_layers({3, 8, outputs}, {"tanh", "sigmoid"}, random));
+    const jf::network exact(testing::random_layers({3, 8, outputs}, {"elu", "sigmoid"}, random));
     const auto map = exact.cast<float>();
     const jf::matrix points = random.normals(5, 3);
     const auto rows_held = [](const auto& action) {
@@ -160,7 +160,7 @@ TEST_CASE("a wide network's kernel takes little room, and only once it is used" 
         CHECK(alone.gradients.row(0) == found.gradients.row(i));
     }
     testing::check_against_svd(exact, points.topRows(1));
-    const jf::matrix far = 1000 * points.topRows(1);
+    const jf::matrix far = 1e4 * points.topRows(1); // hidden values over 1,000 need care
     CHECK(testing::evaluate(unused, far).careful_count == 1);
     CHECK(testing::evaluate(unused, far).values[0] ==
           doctest::Approx(jf::svd_log_volume(map, far.row(0))).epsilon(1e-4));

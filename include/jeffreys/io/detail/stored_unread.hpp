@@ -71,8 +71,8 @@ public:
         for (const auto& layer : chosen) {
             read[layer.name + '.'] = layer.type;
             widths.insert({layer.inputs(), layer.outputs()});
-            for_each_module(layer.name + '.', [&](const std::string& module, auto place) {
-                modules_[module].chosen.insert(place);
+            for_each_module(layer.name + '.', [&](const std::string& module, auto part) {
+                modules_[module].chosen.insert(part);
             });
         }
         std::map<std::string, stored_layer::kind> others;
@@ -81,9 +81,9 @@ public:
                 continue;
             }
             others[layer.name + '.'] = layer.type;
-            for_each_module(layer.name + '.', [&](const std::string& module, auto place) {
+            for_each_module(layer.name + '.', [&](const std::string& module, auto part) {
                 if (modules_.contains(module) && layer.type == stored_layer::kind::dense) {
-                    modules_[module].others.insert(place);
+                    modules_[module].others.insert(part);
                 }
             });
         }

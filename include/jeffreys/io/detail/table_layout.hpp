@@ -4,6 +4,7 @@
 
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
+#include <jeffreys/io/detail/file.hpp>
 #include <jeffreys/io/detail/table_cells.hpp>
 #include <jeffreys/io/detail/table_labels.hpp>
 #include <jeffreys/io/detail/table_marks.hpp>
