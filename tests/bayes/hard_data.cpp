@@ -39,14 +39,15 @@ double sine_error(const Model& model, jf::Index rows, double periods) {
 
 } // namespace
 
-TEST_CASE("a sine of many periods is not taken for noise") {
+TEST_CASE("a sine of many periods is not taken for noise" * doctest::test_suite("slow")) {
     CHECK(sine_error(jf::infinite_model{.optimise_above = 0}, 240, 20) < 0.1);
     CHECK(sine_error(jf::infinite_model{}, 80, 8) < 0.1);
     CHECK(sine_error(jf::finite_model{.hidden = 24}, 100, 7) < 0.1);
     CHECK(sine_error(jf::finite_model{}, 120, 10.3) < 0.1); // fewer units than turns
 }
 
-TEST_CASE("a sine with few examples to a period is found, or is not called converged") {
+TEST_CASE("a sine with few examples to a period is found, or is not called converged" *
+          doctest::test_suite("slow")) {
     jf::random_stream random(6);
     const auto check = [&](const jf::matrix& inputs, const jf::vector& periods) {
         CAPTURE(inputs.rows());
@@ -124,7 +125,8 @@ TEST_CASE("an input that varies only by rounding is constant, and one with a lar
     CHECK(rms(fit.predict(times).mean - sine(inputs, 1)) < 0.03);
 }
 
-TEST_CASE("targets exactly on a line give the line, with a small spread") {
+TEST_CASE("targets exactly on a line give the line, with a small spread" *
+          doctest::test_suite("slow")) {
     const auto check = [](const auto& model) {
         const auto fit = jf::regress(evenly(20), (3 * evenly(20)).array() + 1, model);
         const jf::predictions found = fit.predict(evenly(33));
@@ -136,7 +138,8 @@ TEST_CASE("targets exactly on a line give the line, with a small spread") {
     check(jf::infinite_model{});
 }
 
-TEST_CASE("a fit that cannot settle without noise is given a least noise, unless one was chosen") {
+TEST_CASE("a fit that cannot settle without noise is given a least noise, unless one was chosen" *
+          doctest::test_suite("slow")) {
     const jf::regression_options never{.walkers = 2, .warmup = 60, .steps = 4, .max_steps = 6};
     const jf::matrix line = evenly(20);
     const auto raised = jf::regress(line, line, jf::infinite_model{}, never);
@@ -151,7 +154,7 @@ TEST_CASE("the gradient is right where the noise bends toward its least") {
     jf::random_stream random(4);
     const jf::matrix inputs = random.normals(9, 3);
     const jf::matrix targets = random.normals(9, 1);
-    const auto check = [&](auto posterior) {
+    const auto check = [&](auto&& posterior) {
         const jf::vector point = posterior.start(random);
         REQUIRE(posterior.scales(point).noise[0] < std::numbers::e * 0.5);
         jf::vector gradient(point.size());

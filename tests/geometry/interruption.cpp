@@ -18,9 +18,12 @@
 namespace {
 
 /// A plane, in whose first evaluation a signal turns out to be overdue.
-struct signalled_plane : testing::linear_map {
+struct signalled_plane {
+    testing::linear_map plane;
     int* calls;
 
+    jf::Index input_size() const { return plane.input_size(); }
+    jf::Index output_size() const { return plane.output_size(); }
     void count() const {
         ++*calls;
         const auto earlier = jf::detail::signal_clock::now() - std::chrono::seconds(1);
@@ -28,11 +31,11 @@ struct signalled_plane : testing::linear_map {
     }
     jf::vector output(const jf::vector_view& point) const {
         count();
-        return linear_map::output(point);
+        return plane.output(point);
     }
     jf::linearization linearize(const jf::vector_view& point) const {
         count();
-        return linear_map::linearize(point);
+        return plane.linearize(point);
     }
 };
 

@@ -45,9 +45,9 @@ using example_pairs = std::vector<std::pair<Index, Index>>;
 
 /// Examples that follow each other along one input. Ties have no order, and are no pairs.
 inline example_pairs neighbours_along(const vector& input) {
-    std::vector<std::pair<double, Index>> sorted;
+    std::vector<std::pair<double, Index>> sorted(input.size());
     for (Index i = 0; i < input.size(); ++i) {
-        sorted.emplace_back(input[i], i);
+        sorted[i] = {input[i], i};
     }
     std::ranges::sort(sorted);
     example_pairs pairs;

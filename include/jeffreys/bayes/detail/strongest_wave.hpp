@@ -163,9 +163,9 @@ private:
 
 /// Each input alone; then each two of up to eight inputs, and each three of up to four.
 inline std::vector<std::vector<Index>> wave_axes(Index inputs) {
-    std::vector<std::vector<Index>> all;
+    std::vector<std::vector<Index>> all(inputs);
     for (Index i = 0; i < inputs; ++i) {
-        all.push_back({i});
+        all[i] = {i};
     }
     for (std::size_t fewer = 0; fewer < all.size(); ++fewer) {
         const std::size_t size = all[fewer].size();
@@ -190,10 +190,10 @@ inline std::vector<std::optional<wave>> strongest_waves(const matrix& inputs,
             if (auto found = search.strongest(values.col(k))) {
                 found->log_chance += std::log(static_cast<double>(searches.size() * best.size()));
                 // A further input always fits a little better, so it must earn its place.
-                const bool wider =
-                    best[k] && (best[k]->rates.array() != 0).count() < std::ssize(axes);
-                if (!best[k] || found->log_chance < best[k]->log_chance - (wider ? 5 : 0)) {
-                    best[k] = std::move(found);
+                std::optional<wave>& held = best[k];
+                const bool wider = held && (held->rates.array() != 0).count() < std::ssize(axes);
+                if (!held || found->log_chance < held->log_chance - (wider ? 5 : 0)) {
+                    held = std::move(found);
                 }
             }
         }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
 
 #include <algorithm>
@@ -27,8 +28,8 @@ inline double control_group_limit(const std::string& listing = "/proc/self/cgrou
         std::string path = line.substr(line.find(':', line.find(':') + 1) + 1) + '/';
         for (auto end = path.rfind('/'); end != std::string::npos; end = path.rfind('/')) {
             path.resize(end);
-            std::ifstream file(root + (unified ? "" : "/memory") + path +
-                               (unified ? "/memory.max" : "/memory.limit_in_bytes"));
+            std::ifstream file(unified ? text(root, path, "/memory.max")
+                                       : text(root, "/memory", path, "/memory.limit_in_bytes"));
             if (double bytes = 0; file >> bytes) { // "max" is no number
                 least = std::min(least, bytes);
             }

@@ -109,7 +109,8 @@ private:
         const network<float>& decoder = found.decoder;
         Index k = 0; // the decoder begins with this job's layers, also after a reduction
         const auto comes_next = [&](Index size) {
-            return k < decoder.layer_count() && decoder.layer(k++).weight.cols() == size;
+            ++k;
+            return k <= decoder.layer_count() && decoder.layer(k - 1).weight.cols() == size;
         };
         if (!found.encoder ||
             !std::all_of(options.sizes.rbegin(), options.sizes.rend(), comes_next) ||
