@@ -24,6 +24,10 @@ struct signalled_plane {
 
     jf::Index input_size() const { return plane.input_size(); }
     jf::Index output_size() const { return plane.output_size(); }
+    jf::vector second_derivative(const jf::vector_view& point, const jf::vector_view& along) const {
+        return plane.second_derivative(point, along);
+    }
+
     void count() const {
         ++*calls;
         const auto earlier = jf::detail::signal_clock::now() - std::chrono::seconds(1);
