@@ -18,4 +18,5 @@
 #include <jeffreys/run/detail/run_summary.ipp>
 #include <jeffreys/run/detail/sample_manifold.ipp>
 #include <jeffreys/run/detail/stored_chain.ipp>
+#include <jeffreys/run/detail/summarise_folder.ipp>
 #endif

@@ -19,10 +19,12 @@
 #include <jeffreys/sampling/moves/detail/hamiltonian_move.ipp>
 #include <jeffreys/sampling/moves/detail/pivot_move.ipp>
 #include <jeffreys/statistics/detail/autocorrelation.ipp>
+#include <jeffreys/statistics/detail/chain_summary.ipp>
 #include <jeffreys/statistics/detail/evidence.ipp>
 #include <jeffreys/statistics/detail/principal_axes.ipp>
 #include <jeffreys/statistics/detail/rhat.ipp>
 #include <jeffreys/statistics/detail/sample_blocks.ipp>
+#include <jeffreys/statistics/detail/series_summary.ipp>
 #include <jeffreys/statistics/detail/verdict.ipp>
 
 namespace jeffreys {

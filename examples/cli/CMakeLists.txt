@@ -9,7 +9,8 @@ function(jeffreys_add_commands name)
   target_compile_options(${name} PRIVATE -O0)
 endfunction()
 
-jeffreys_add_commands(manifold_commands tool.cpp inspect.cpp density.cpp sample.cpp report.cpp export.cpp)
+jeffreys_add_commands(manifold_commands tool.cpp inspect.cpp density.cpp sample.cpp summary.cpp
+                      report.cpp export.cpp)
 jeffreys_add_commands(learning_commands main.cpp train.cpp regress.cpp)
 jeffreys_add_commands(manifold_main manifold_main.cpp)
 if(TARGET jeffreys::hdf5)

@@ -13,6 +13,7 @@ inline constexpr int exit_bad_input = 2;
 
 void add_density_command(CLI::App& app);
 void add_sample_command(CLI::App& app);
+void add_summary_command(CLI::App& app);
 void add_report_command(CLI::App& app);
 void add_export_command(CLI::App& app);
 void add_inspect_command(CLI::App& app);

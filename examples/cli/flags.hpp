@@ -6,6 +6,7 @@
 #include <jeffreys/run/example_set.hpp>
 #include <jeffreys/run/region_choice.hpp>
 #include <jeffreys/sampling/observers.hpp>
+#include <jeffreys/statistics/verdict.hpp>
 
 #include <CLI/CLI.hpp>
 
@@ -111,6 +112,17 @@ inline bool say_if_unfinished(jeffreys::stop_reason reason) {
                   << "). To go on, repeat the command with --resume.\n";
     }
     return reason != jeffreys::stop_reason::steps;
+}
+
+inline void add_verdict_flags(CLI::App& command, jeffreys::convergence_criteria& criteria) {
+    command
+        .add_option("--max-rhat", criteria.max_rhat,
+                    "R-hat must be under this, but for the noise of many short walkers")
+        ->group("Verdict");
+    command
+        .add_option("--min-ess", criteria.min_ess,
+                    "Effective samples needed in the bulk, the tails and the spread")
+        ->group("Verdict");
 }
 
 } // namespace cli

@@ -43,6 +43,9 @@ void print_regression(const jf::regression_summary& found) {
     std::cout << (found.verdict.converged ? "Converged.\n"
                   : found.optimised       ? "NOT CONVERGED.\n"
                                           : "NOT CONVERGED; raise --warmup and --max-steps.\n");
+    if (found.verdict.converged && !found.optimised) {
+        std::cout << "Thresholds: " << describe_thresholds(found.verdict) << ".\n";
+    }
     for (const std::string& reason : found.verdict.reasons) {
         std::cout << "  " << reason << '\n';
     }
@@ -120,6 +123,7 @@ void add_regress_command(CLI::App& app) {
           "Gradients per step, at most; unless given, 256, or 16 for the infinite model", 1);
     command.add_option("--target-acceptance", flags->job.options.target_acceptance,
                        "Higher takes smaller, safer leaps");
+    add_verdict_flags(command, flags->job.options.criteria);
     command.add_option("--seed", flags->job.options.seed,
                        "Gives the same result for any number of threads");
     command.add_option("--threads", flags->threads, "0 uses every core");

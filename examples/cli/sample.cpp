@@ -54,16 +54,11 @@ void print_summary(const jf::manifold_run& run) {
     }
     const jf::verdict& verdict = found.verdict;
     if (verdict.converged && run.widths) {
-        std::cout << jf::describe_shape(*run.widths, run.chain.dimension())
-                  << "\nVerdict: converged, with at least " << std::llround(verdict.min_ess)
-                  << " effective samples and R-hat at most " << std::fixed << std::setprecision(3)
-                  << verdict.max_rhat << ".\n";
+        std::cout << jf::describe_shape(*run.widths, run.chain.dimension()) << '\n'
+                  << to_string(verdict);
         return;
     }
-    std::cout << "Verdict: not converged, so do not rely on these numbers.\n";
-    for (const std::string& reason : verdict.reasons) {
-        std::cout << "  - " << reason << '\n';
-    }
+    std::cout << to_string(verdict);
     std::cout << "To go on, repeat the command with --resume"
               << (found.stopped_by == jf::stop_reason::steps ? " and a larger --steps.\n" : ".\n");
     if (std::ranges::any_of(verdict.reasons, [](const std::string& reason) {
@@ -162,6 +157,7 @@ void add_sample_command(CLI::App& app) {
                        "0, the default, takes every core; the chain is the same for any number");
     add_region_flags(command, options.region);
     add_sampler_flags(command, options);
+    add_verdict_flags(command, options.criteria);
 
     add_long_job_flags(command, options, options.overwrite);
     command

@@ -18,10 +18,12 @@
 #include <jeffreys/core/types.hpp>
 
 #include <jeffreys/statistics/autocorrelation.hpp>
+#include <jeffreys/statistics/chain_summary.hpp>
 #include <jeffreys/statistics/diagnose.hpp>
 #include <jeffreys/statistics/evidence.hpp>
 #include <jeffreys/statistics/principal_axes.hpp>
 #include <jeffreys/statistics/rhat.hpp>
+#include <jeffreys/statistics/series_summary.hpp>
 #include <jeffreys/statistics/verdict.hpp>
 
 #include <jeffreys/kernel/activation.hpp>

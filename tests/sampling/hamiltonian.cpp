@@ -121,7 +121,9 @@ TEST_CASE("Hamiltonian moves sample a non-centred funnel, and flag the centred o
             return (v * weight).sum() / weight.sum();
         };
     const jf::run_plan plan{.warmup = 400, .steps = 3000};
-    const auto chain = testing::sample({.likelihood = observed_funnel, .move = "hamiltonian"},
+    const auto chain = testing::sample({.likelihood = observed_funnel,
+                                        .move = "hamiltonian",
+                                        .hamiltonian = {.target_acceptance = 0.9}},
                                        testing::normals(16, 10), plan);
     CHECK(jf::diagnose(chain).converged);
     CHECK_AGREES(jf::mean_estimate(chain.coordinate(0)), mean_v(9));

@@ -77,7 +77,7 @@ TEST_CASE("R-hat matches its definition, and sees a difference in spread or in h
     // From arviz.rhat(series.T, method="rank").
     const jf::matrix small{{0.3, 1.9},  {-1.2, 0.4}, {0.8, 2.5},  {0.1, 1.1},
                            {-0.5, 0.7}, {1.4, 3.0},  {-0.9, 0.4}, {0.2, 1.6}};
-    CHECK(jf::rhat(small) == doctest::Approx(1.25269).epsilon(1e-3));
+    CHECK(jf::rhat(small) == doctest::Approx(1.25269).epsilon(1e-5));
 
     jf::matrix series = autoregressive(1000, 4, 0);
     const jf::matrix cauchy = series.cwiseQuotient(autoregressive(1000, 4, 0, 2));
@@ -94,7 +94,7 @@ TEST_CASE("the verdict names stuck walkers, modes that never mix, drift and a sh
 
     jf::matrix series = good;
     series.col(3).setConstant(0.1);
-    CHECK(first_reason(series) == "stuck: walker 3 hardly ever moved");
+    CHECK(first_reason(series).starts_with("stuck: walker 3 hardly ever moved; "));
     CHECK(jf::autocorrelation_time(series) == jf::infinity);
     CHECK(std::isfinite(verdict_on(series).min_ess));
 

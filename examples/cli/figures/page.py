@@ -71,7 +71,7 @@ def notice(kind: str, headline: str, items: Iterable[str] = ()) -> str:
 def findings(run: Run) -> Iterable[str]:
     summary = run.summary
     if summary["converged"]:
-        yield notice("good", "Converged.")
+        yield notice("good", "Converged.", summary.get("verdict_notes", ()))
     else:
         yield notice("bad", "Not converged. Do not rely on the numbers below.", summary["reasons"])
     if summary.get("noise_floor_share"):
@@ -109,6 +109,11 @@ def facts(run: Run) -> Iterable[tuple[str, Any]]:
                found.get("reason") or number(found["value"], found["error"]))
     yield "Smallest effective sample size", number(summary["min_ess"])
     yield "Largest R-hat", number(summary["max_rhat"])
+    if "criteria" in summary:
+        yield "Thresholds", (
+            f"{summary['criteria']['min_ess']:g} effective samples; R-hat"
+            f" {number(summary['criteria']['max_rhat'])}, or {number(summary['allowed_rhat'])}"
+            " with the walkers' noise")
     yield "Samples", f"{run.overview['samples']:,}"
     yield "Sampler", ", ".join(
         f"{key} {summary[key]}"

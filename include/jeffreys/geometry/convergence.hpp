@@ -3,8 +3,10 @@
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/executors.hpp>
 #include <jeffreys/core/types.hpp>
+#include <jeffreys/geometry/detail/missed_volume.hpp>
 #include <jeffreys/geometry/widths.hpp>
 #include <jeffreys/model/decode.hpp>
+#include <jeffreys/model/detail/volume_of.hpp>
 #include <jeffreys/statistics/diagnose.hpp>
 
 #include <algorithm>
@@ -37,11 +39,11 @@ inline matrix principal_components(const row_function& map, const manifold_width
 template <chain_source Source>
 verdict judge_manifold(const row_function& map, bool proper_region, const Source& source,
                        const manifold_widths& widths, std::span<const std::string> names,
-                       const executor_view& runner) {
+                       const executor_view& runner, const convergence_criteria& criteria) {
     const Index stride = diagnosis_stride(source);
     const Index walkers = source.walkers();
     const point_set kept = thinned(source, stride);
-    convergence_judge judge;
+    convergence_judge judge(criteria);
     const matrix log_radius = kept.points().rowwise().norm().array().log();
     judge.add("the log radius", series_of(log_radius, 0, walkers));
 
@@ -56,23 +58,47 @@ verdict judge_manifold(const row_function& map, bool proper_region, const Source
         judge.add(text("principal component ", i + 1), series_of(components, i, walkers));
     }
     const auto labels = names_or_numbers(names, source.dimension(), "x");
-    for (Index i = 0; proper_region && i < source.dimension(); ++i) {
-        judge.add_coordinate(labels[i], series_of(kept.points(), i, walkers));
+    if (proper_region) {
+        add_coordinates(judge, source, labels);
     }
     return with_state(judge.result(), source, labels);
+}
+
+/// Holds a judged chain against independent draws from its region.
+template <chain_source Source>
+void judge_against(verdict& found, region_draws& draws, const Source& source, Index thin,
+                   std::span<const std::string> names) {
+    if (found.min_ess < 20) { // too few to show anything
+        return;
+    }
+    const Index stride = divide_up(source.steps(), divide_up(Index{1} << 15, source.walkers()));
+    const matrix log_volumes = thinned_log_volume(source, stride);
+    const measured_points samples{thinned(source, stride).points(),
+                                  log_volumes.reshaped<Eigen::RowMajor>()};
+    add_reason(found, missed_volume(samples, found.min_ess,
+                                    draws.for_run(source.steps() * source.walkers() * thin),
+                                    names_or_numbers(names, source.dimension(), "x")));
 }
 
 } // namespace detail
 
 /// Judges a chain of a Jeffreys density on what its manifold depends on: the outputs' principal
 /// components, the log volume and the log of |theta|, which shows walkers that drift outward while
-/// their outputs hardly change. In a proper region it judges the coordinates too.
+/// their outputs hardly change. In a proper region it judges the coordinates too, and holds the
+/// chain against independent draws from the region.
 template <decoder Decoder, region Region, chain_source Source, executor Executor = serial_executor>
 verdict diagnose_manifold(const Decoder& map, const Region& area, const Source& source,
                           const manifold_widths& widths, std::span<const std::string> names = {},
-                          const Executor& runner = {}) {
-    return detail::judge_manifold([&](const matrix_view& points) { return decode(map, points); },
-                                  std::isfinite(area.log_volume()), source, widths, names, runner);
+                          const Executor& runner = {}, const convergence_criteria& criteria = {}) {
+    const bool proper = std::isfinite(area.log_volume());
+    verdict found =
+        detail::judge_manifold([&](const matrix_view& points) { return decode(map, points); },
+                               proper, source, widths, names, runner, criteria);
+    if (proper) {
+        detail::region_draws draws(area, detail::volume_of(map), 0, runner);
+        detail::judge_against(found, draws, source, 1, names);
+    }
+    return found;
 }
 
 } // namespace jeffreys

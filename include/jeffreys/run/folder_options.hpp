@@ -1,5 +1,7 @@
 #pragma once
 
+#include <jeffreys/statistics/verdict.hpp>
+
 #include <chrono>
 #include <iostream>
 #include <string>
@@ -16,8 +18,9 @@ struct folder_options {
     /// How far the stored walkers' log densities may have moved at a resume, relative to their
     /// size.
     double density_tolerance = 1e-9;
-    std::ostream* notices =
-        &std::clog; ///< For the disk space, and what a resume found; may be null.
+    /// For the disk space, and what a resume found; may be null.
+    std::ostream* notices = &std::clog;
+    convergence_criteria criteria{}; ///< For the verdict. A resume may change them.
 };
 
 } // namespace jeffreys

@@ -51,6 +51,7 @@ struct sample_options {
 
     std::vector<std::string> parameter_names{};
     job_monitor monitor{};
+    convergence_criteria criteria{};
 };
 
 /// The names that `move` takes.

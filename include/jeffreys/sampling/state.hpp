@@ -32,6 +32,7 @@ struct sampler_state {
     vector journey;        ///< Per row: 0, then 1 after the coldest rung, then 2 after the hottest.
     Index round_trips = 0; ///< From the coldest rung to the hottest and back.
     Index divergences = 0; ///< Of Hamiltonian paths on the coldest rung.
+    matrix divergent_starts; ///< Where up to 256 of the latest of them began, one a row.
     // With a ladder, a replica is what moves from row to row in a swap.
     vector replicas; ///< Per row: the number of its replica.
     /// Per replica: its steps on the coldest rung, then each coordinate's mean there, then each
@@ -68,6 +69,9 @@ private:
 namespace detail {
 
 void check_plan(const run_plan& plan);
+
+/// Counts a divergent path of the coldest rung. Call it while the row still holds the path's start.
+void record_divergence(sampler_state& state, Index row);
 
 } // namespace detail
 } // namespace jeffreys

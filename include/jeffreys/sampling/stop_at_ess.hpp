@@ -49,6 +49,9 @@ public:
         if constexpr (std::same_as<Diagnosis, detail::default_diagnosis> &&
                       requires { source.judge(target_); }) {
             return detail::reaches_ess(source.judge(target_), target_);
+        } else if constexpr (std::same_as<Diagnosis, detail::default_diagnosis>) {
+            return !detail::falls_short(source, target_) &&
+                   detail::reaches_ess(diagnosis_(source), target_);
         } else {
             return detail::reaches_ess(diagnosis_(source), target_);
         }

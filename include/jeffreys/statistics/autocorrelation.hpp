@@ -18,8 +18,8 @@ double variance_of_mean(const matrix_view& series);
 /// The autocorrelation at every lag, averaged over the walkers. A constant series has 1 throughout.
 vector autocorrelation(const matrix_view& series);
 
-/// The integrated autocorrelation time in steps, as emcee defines it. Trust it once the series is
-/// 50 times as long. It is infinite if any walker is constant.
+/// The integrated autocorrelation time in steps: emcee's, wherever that is positive. Trust it once
+/// the series is 50 times as long. It is infinite if any walker is constant.
 double autocorrelation_time(const matrix_view& series);
 
 /// The mean of a series. Walkers of an ensemble need not be independent, so the error is the larger

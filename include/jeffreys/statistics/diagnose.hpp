@@ -4,6 +4,9 @@
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/point_set.hpp>
 #include <jeffreys/core/types.hpp>
+#include <jeffreys/statistics/detail/funnel.hpp>
+#include <jeffreys/statistics/detail/thinning.hpp>
+#include <jeffreys/statistics/evidence.hpp>
 #include <jeffreys/statistics/verdict.hpp>
 
 #include <algorithm>
@@ -16,43 +19,6 @@
 
 namespace jeffreys {
 namespace detail {
-
-/// The steps that a diagnosis holds in memory: about 32 MB of them, and never under 1000.
-template <sample_source Source>
-Index steps_in_memory(const Source& source) {
-    const Index per_quantity = std::min(Index{1} << 18, (Index{1} << 22) / source.dimension());
-    return std::max<Index>(1000, per_quantity / source.walkers());
-}
-
-template <sample_source Source>
-Index diagnosis_stride(const Source& source) {
-    return std::max<Index>(1, divide_up(source.steps(), steps_in_memory(source)));
-}
-
-/// Stacks read(step, 1) for every stride-th step.
-template <std::invocable<Index, Index> Read>
-matrix read_thinned(Index steps, Index stride, const Read& read) {
-    if (stride == 1) {
-        return read(0, steps);
-    }
-    const matrix first = read(0, 1);
-    matrix stack(divide_up(steps, stride) * first.rows(), first.cols());
-    for (Index i = 0; i * stride < steps; ++i) {
-        stack.middleRows(i * first.rows(), first.rows()) = read(i * stride, 1);
-    }
-    return stack;
-}
-
-template <sample_source Source>
-point_set thinned(const Source& source, Index stride) {
-    const auto read = [&](Index first, Index count) { return source.read_steps(first, count); };
-    return point_set(read_thinned(source.steps(), stride, read), source.walkers());
-}
-
-/// Column `column` of values that have `walkers` rows to a step, as steps by walkers.
-inline matrix series_of(const matrix_view& values, Index column, Index walkers) {
-    return values.col(column).reshaped<Eigen::RowMajor>(values.rows() / walkers, walkers);
-}
 
 inline std::vector<std::string> names_or_numbers(std::span<const std::string> names, Index count,
                                                  const std::string& stem) {
@@ -68,10 +34,9 @@ inline std::vector<std::string> names_or_numbers(std::span<const std::string> na
 /// Divergent paths mark a part of the density that the walkers cannot enter.
 inline void judge_divergences(verdict& found, Index divergences, Index paths) {
     if (100 * divergences > paths) {
-        found.converged = false;
-        found.reasons.push_back(
-            text("divergences: ", divergences, " of ", paths,
-                 " Hamiltonian paths; raise the target acceptance, or reparameterise"));
+        add_reason(found,
+                   text("divergences: ", divergences, " of ", paths,
+                        " Hamiltonian paths; raise the target acceptance, or reparameterise"));
     }
 }
 
@@ -80,16 +45,21 @@ inline void judge_replicas(verdict& found, const vector& shares,
                            std::span<const std::string> names) {
     const double* most = std::max_element(shares.data(), shares.data() + shares.size());
     if (shares.size() > 0 && *most > 0.5) {
-        found.converged = false;
-        found.reasons.push_back(text("modes that never mix: ", std::llround(100 * *most),
-                                     "% of the variance of ", names[most - shares.data()],
-                                     " comes from swaps alone; add hotter rungs, or run longer"));
+        add_reason(found, text("modes that never mix: ", std::llround(100 * *most),
+                               "% of the variance of ", names[most - shares.data()],
+                               " comes from swaps alone; add hotter rungs, or run longer"));
     }
 }
 
-/// Adds what only the sampler's state knows.
+/// Adds what only the sampler's state and the hotter rungs know.
 template <sample_source Source>
 verdict with_state(verdict found, const Source& source, std::span<const std::string> names) {
+    if constexpr (chain_source<Source>) {
+        add_reason(found, frozen_level(source));
+        if (const vector betas = source.betas(); betas.size() > 1 && betas.minCoeff() == 0) {
+            found.notes.push_back(text("for the evidence, ", evidence_assumption));
+        }
+    }
     if constexpr (requires { source.state.divergences; }) {
         judge_replicas(found, source.state.variance_between_replicas(), names);
         judge_divergences(found, source.state.divergences,
@@ -98,34 +68,81 @@ verdict with_state(verdict found, const Source& source, std::span<const std::str
     return found;
 }
 
+template <chain_source Source>
+matrix thinned_log_prob(const Source& source) {
+    return read_thinned(source.steps(), diagnosis_stride(source), [&](Index first, Index count) {
+        return matrix(source.read_log_prob(first, count));
+    });
+}
+
+/// Whether the log probability alone, which is often the slowest quantity, shows that `diagnose`
+/// would find fewer effective samples than this.
+template <sample_source Source>
+bool falls_short([[maybe_unused]] const Source& source, [[maybe_unused]] double target) {
+    if constexpr (chain_source<Source>) {
+        return most_effective_samples(thinned_log_prob(source)) < target;
+    }
+    return false;
+}
+
+template <sample_source Source>
+void add_coordinates(convergence_judge& judge, const Source& source,
+                     std::span<const std::string> names) {
+    std::vector<part_tallies> parts(source.dimension());
+    if (source.steps() > 0) {
+        parts = tally_parts(source.steps(), source.walkers(), [&](Index first, Index count) {
+            return matrix(source.read_steps(first, count));
+        });
+    }
+    for_each_series(source, diagnosis_stride(source), [&](Index i, const matrix_view& series) {
+        quantity_context context{std::move(parts[i])};
+        if constexpr (requires { source.state.divergent_starts; }) {
+            if (source.state.divergent_starts.rows() > 0) {
+                context.divergent = source.state.divergent_starts.col(i);
+            }
+        }
+        judge.add_coordinate(names[i], series, std::move(context));
+    });
+}
+
 } // namespace detail
 
 /// Judges every coordinate and, for a chain, the log probability. Memory is bounded: a long chain
-/// is judged on evenly spaced steps, which can only understate its effective sample size.
+/// is ranked on evenly spaced steps, which can only understate its effective sample size. Far
+/// samples are sought in every step.
 template <sample_source Source>
 verdict diagnose(const Source& source, std::span<const std::string> names = {},
                  const convergence_criteria& criteria = {}) {
     detail::require(source.walkers() > 0, "there is no chain to judge: no step has been taken");
     const auto labels = detail::names_or_numbers(names, source.dimension(), "x");
-    const Index stride = detail::diagnosis_stride(source);
-    const point_set kept = detail::thinned(source, stride);
     convergence_judge judge(criteria);
-    for (Index i = 0; i < source.dimension(); ++i) {
-        judge.add_coordinate(labels[i], detail::series_of(kept.points(), i, source.walkers()));
-    }
+    detail::add_coordinates(judge, source, labels);
+    matrix log_prob;
     if constexpr (chain_source<Source>) {
-        const auto read = [&](Index first, Index count) {
-            return source.read_log_prob(first, count);
-        };
-        judge.add("the log probability", detail::read_thinned(source.steps(), stride, read));
+        log_prob = detail::thinned_log_prob(source);
+        judge.add("the log probability", log_prob);
     }
-    return detail::with_state(judge.result(), source, labels);
+    verdict found = judge.result();
+    Index divergences = 0;
+    if constexpr (requires { source.state.divergences; }) {
+        divergences = source.state.divergences;
+    }
+    detail::add_reason(found, detail::unsampled_neck(log_prob, source.dimension(), divergences));
+    return detail::with_state(std::move(found), source, labels);
 }
 
-/// Each coordinate's autocorrelation time, in kept steps.
+/// Each coordinate's autocorrelation time, in kept steps. Up to 2^24 numbers, it is that of the
+/// whole chain.
 template <sample_source Source>
 vector autocorrelation_times(const Source& source) {
     detail::require(source.steps() > 0, "an autocorrelation time needs at least one kept step");
+    if (source.steps() * source.walkers() * source.dimension() <= Index{1} << 24) {
+        vector times(source.dimension());
+        detail::for_each_series(source, 1, [&](Index i, const matrix_view& series) {
+            times[i] = autocorrelation_time(series);
+        });
+        return times;
+    }
     const auto times_in = [&](const matrix& points) {
         vector times(points.cols());
         for (Index i = 0; i < times.size(); ++i) {

@@ -1,7 +1,9 @@
 #pragma once
 
 // Both estimators give log(Z1 / Z0), where Z_beta is the integral of reference + beta * tempered:
-// the evidence under the normalised prior.
+// the evidence under the normalised prior. Their errors are those of Monte Carlo alone: see
+// `evidence_assumption`. Where the chain itself shows a peak that walkers seldom enter or leave,
+// its weight is unknown, and the error is infinite.
 
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/error.hpp>
@@ -9,8 +11,15 @@
 #include <jeffreys/statistics/autocorrelation.hpp>
 
 #include <functional>
+#include <string>
 
 namespace jeffreys {
+
+/// To be quoted with an evidence.
+inline constexpr const char* evidence_assumption =
+    "the error assumes that the walkers found every peak that holds much of the evidence; one that "
+    "is narrow can be missed without a sign";
+
 namespace detail {
 
 /// The tempered term of any chain, as an argument.
@@ -27,6 +36,9 @@ struct tempered_view {
     vector betas;
     std::function<matrix(Index, Index)> read;
 };
+
+/// Why the walkers of a ladder do not mix between levels of the tempered term; empty if they do.
+std::string frozen_level(const tempered_view& source);
 
 estimate stepping_stones(const tempered_view& source);
 estimate thermodynamic_integral(const tempered_view& source);

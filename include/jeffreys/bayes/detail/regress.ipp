@@ -19,6 +19,7 @@ regression<Model> fit_regression(const matrix_view& inputs, const matrix_view& t
                                  regression_state& state) {
     using sample = posterior_sample<Model>;
     check_regression_data(inputs, targets);
+    check_criteria(options.criteria);
     require(options.walkers >= 2 && options.walkers <= 4096 && options.steps >= 1,
             "a regression has ", options.walkers, " walkers and ", options.steps,
             " steps; give 2 to 4096 walkers and at least one step");
@@ -54,6 +55,7 @@ regression<Model> fit_regression(const matrix_view& inputs, const matrix_view& t
             random_stream random(options.seed, ~std::uint64_t{0});
             optimise_scales<sample>(density, examples, values, random, state, progress);
             regression_record record{.optimised = true};
+            record.convergence.criteria = options.criteria;
             record.convergence.converged = state.best.converged;
             if (!state.best.converged) {
                 record.convergence.reasons = {"the search for the best scales did not settle"};

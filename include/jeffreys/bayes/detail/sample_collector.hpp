@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jeffreys/bayes/regression.hpp>
+#include <jeffreys/bayes/regression_options.hpp>
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/detail/interruption.hpp>
 #include <jeffreys/core/executor_view.hpp>
@@ -82,7 +83,7 @@ public:
     }
 
     regression_record judge(const std::vector<double>& kept, const sampler_state& state,
-                            const convergence_criteria& criteria) const {
+                            const regression_options& options) const {
         const auto rows = rows_of(kept);
         matrix trace(rows.rows() * Sample::per_point, drawn_);
         matrix noise(trace.rows(), targets_);
@@ -91,13 +92,16 @@ public:
             trace.row(filled) = rows.row(row).segment(packed_ + i * drawn_, drawn_);
             noise.row(filled++) = density_->scales(rows.row(row)).noise;
         });
-        convergence_judge jury(criteria);
+        convergence_judge jury(options.criteria);
         for (Index j = 0; j < drawn_; ++j) {
             interruption_point();
-            jury.add("a prediction", series_of(trace, j, walkers_));
+            jury.add(text("prediction ", j), series_of(trace, j, walkers_));
         }
         for (Index k = 0; k < targets_; ++k) {
-            jury.add("the noise", series_of(noise, k, walkers_));
+            const Index column = std::ssize(options.column_names) - targets_ + k;
+            jury.add(column < k ? text("the noise in target ", k)
+                                : "the noise in " + options.column_names[column],
+                     series_of(noise, k, walkers_));
         }
         verdict found = jury.result();
         judge_divergences(found, state.divergences, state.sampling_steps() * walkers_);

@@ -88,7 +88,7 @@ private:
             if (walk.advance(now, keep) == stop_reason::observer) {
                 continue;
             }
-            regression_record record = collector.judge(state.kept, now, options.criteria);
+            regression_record record = collector.judge(state.kept, now, options);
             if (record.convergence.converged || now.plan.steps >= options.max_steps) {
                 return record;
             }

@@ -11,6 +11,9 @@ JEFFREYS_INLINE void save_checkpoint(const std::filesystem::path& path, const ch
         file.tensors[name] = {{values.rows(), values.cols()}, values};
     };
     detail::for_each_array(saved.state, put);
+    if (saved.state.divergent_starts.rows() > 0) {
+        put("divergent_starts", saved.state.divergent_starts);
+    }
     const auto counts = detail::counts_of(saved.state);
     vector numbers(counts.size());
     for (Index i = 0; i < numbers.size(); ++i) {
@@ -47,6 +50,11 @@ JEFFREYS_INLINE checkpoint load_checkpoint(const std::filesystem::path& path) {
         values = file.tensors[name].values;
     };
     detail::for_each_array(loaded.state, get);
+    if (file.tensors.contains("divergent_starts")) {
+        get("divergent_starts", loaded.state.divergent_starts);
+        check(loaded.state.divergent_starts.cols() == loaded.state.dimension() &&
+              loaded.state.divergent_starts.allFinite());
+    }
     const auto counts = detail::counts_of(loaded.state);
     vector numbers;
     get("counts", numbers);

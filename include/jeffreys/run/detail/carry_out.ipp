@@ -195,6 +195,7 @@ inline sample_summary sample_in_folder(const run_job& job, const output_folder& 
 
 JEFFREYS_INLINE manifold_run carry_out(const run_job& job) {
     check_plan(job.plan);
+    check_criteria(job.options.criteria);
     require(job.start.size() > 0, "there are no starting points; give one row for each walker");
     if (!job.folder) {
         return run_in_memory(job);

@@ -39,10 +39,16 @@ inline void write_autocorrelation(const std::filesystem::path& path, const any_c
 inline verdict judge_run(const run_job& job, const any_chain& samples,
                          const std::optional<manifold_widths>& widths) {
     const auto& names = job.options.parameter_names;
-    return job.manifold && widths ? judge_manifold(job.manifold->decode,
-                                                   std::isfinite(job.manifold->region_log_volume),
-                                                   samples, *widths, names, job.runner)
-                                  : diagnose(samples, names);
+    if (!job.manifold || !widths) {
+        return diagnose(samples, names, job.options.criteria);
+    }
+    const manifold_view& manifold = *job.manifold;
+    verdict found = judge_manifold(manifold.decode, std::isfinite(manifold.region_log_volume),
+                                   samples, *widths, names, job.runner, job.options.criteria);
+    if (manifold.draws && widths->widths.size() > 0) {
+        judge_against(found, *manifold.draws, samples, samples.state.plan.thin, names);
+    }
+    return found;
 }
 
 inline std::optional<manifold_widths> widths_of(const run_job& job, const any_chain& samples,
@@ -53,9 +59,12 @@ inline std::optional<manifold_widths> widths_of(const run_job& job, const any_ch
     return find_principal_axes(samples, job.manifold->decode, {}, job.runner, progress);
 }
 
-/// Without axes a manifold's verdict leaves out the principal components, so it can only be better,
-/// and it decodes nothing. Only a chain that passes that part is measured.
+/// Without axes a manifold's verdict leaves out the principal components and the region's draws, so
+/// it decodes nothing. Only a chain that passes that part is measured.
 inline verdict judge_for_target(const run_job& job, const any_chain& samples, double target_ess) {
+    if (!job.manifold && falls_short(samples, target_ess)) {
+        return {};
+    }
     const verdict part = judge_run(job, samples, manifold_widths{});
     return job.manifold && reaches_ess(part, target_ess)
                ? judge_run(job, samples, widths_of(job, samples, no_progress{}))
@@ -65,7 +74,11 @@ inline verdict judge_for_target(const run_job& job, const any_chain& samples, do
 inline sample_summary::evidence evidence_by(estimate (*estimator)(const tempered_view&),
                                             const any_chain& samples) {
     try {
-        return {estimator(samples), {}};
+        const estimate found = estimator(samples);
+        if (found.error == infinity) {
+            return {sample_summary::unknown, frozen_level(samples)};
+        }
+        return {found, {}};
     } catch (const input_error& refusal) {
         return {sample_summary::unknown, refusal.what()};
     }
@@ -73,6 +86,7 @@ inline sample_summary::evidence evidence_by(estimate (*estimator)(const tempered
 
 /// Fills in what the state alone tells.
 inline void count_run(sample_summary& found, const run_job& job, const sampler_state& state) {
+    found.verdict.criteria = job.options.criteria;
     found.seed = job.sampler.options().seed;
     found.walkers = state.walkers_per_rung();
     found.plan = {state.plan.warmup, state.sampling_steps(), state.plan.thin};

@@ -5,6 +5,7 @@
 #include <jeffreys/io/detail/region_json.hpp>
 #include <jeffreys/run/detail/regression_data.hpp>
 #include <jeffreys/run/detail/regression_overview.hpp>
+#include <jeffreys/run/detail/verdict_json.hpp>
 #include <jeffreys/run/regression_settings.hpp>
 
 #include <bit>
@@ -58,9 +59,7 @@ json regression_settings(const regression_job& job, const Model& model,
     out["seed"] = options.seed;
     out["target_acceptance"] = options.target_acceptance;
     out["standardise"] = options.standardise;
-    out["criteria"] = {{"max_rhat", options.criteria.max_rhat},
-                       {"min_ess", options.criteria.min_ess},
-                       {"min_times", options.criteria.min_times}};
+    out["criteria"] = criteria_json(options.criteria);
     return out;
 }
 
@@ -70,8 +69,7 @@ json regression_json(json out, const regression<Model>& fit, const predictions& 
                      const regression_data& data) {
     const regression_record& record = fit.record();
     out["format_version"] = 1;
-    out["converged"] = record.convergence.converged;
-    out["reasons"] = record.convergence.reasons;
+    put_verdict(out, record.convergence);
     out["notes"] = record.notes;
     out["min_ess"] = record.optimised ? not_a_number : record.convergence.min_ess;
     out["max_rhat"] = record.optimised ? not_a_number : record.convergence.max_rhat;
@@ -107,10 +105,7 @@ inline regression_summary regression_summary_of(const json& stored) {
         const vector list = vector_from_json(stored.value(key, json::array()));
         return std::vector<double>(list.begin(), list.end());
     };
-    const bool optimised = stored.value("scales", "") == "optimised";
-    return {.verdict = {stored.value("converged", false), words("reasons"),
-                        optimised ? 0 : number("min_ess", 0),
-                        optimised ? infinity : number("max_rhat", infinity)},
+    return {.verdict = verdict_from_json(stored),
             .input_names = words("input_names"),
             .target_names = words("target_names"),
             .relevance = numbers("relevance"),
@@ -118,7 +113,7 @@ inline regression_summary regression_summary_of(const json& stored) {
             .test_mse = number("test_mse", not_a_number),
             .test_log_prob = number("test_log_prob", not_a_number),
             .notes = words("notes"),
-            .optimised = optimised};
+            .optimised = stored.value("scales", "") == "optimised"};
 }
 
 } // namespace jeffreys::detail

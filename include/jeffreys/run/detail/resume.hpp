@@ -35,6 +35,11 @@ inline std::string region_numbers(const any_region& area) {
     return text("centre ", blend(oval->centre()), ", shape ", blend(oval->shape()));
 }
 
+inline std::string start_text(const matrix_view& start) {
+    return text(start.rows(), " points of norm ", start.norm(), ", the first at ",
+                point_text(start.row(0)));
+}
+
 inline setting_list settings_of(const run_job& job) {
     const sampler_options& options = job.sampler.options();
     const vector betas = job.sampler.first_betas();
@@ -50,8 +55,7 @@ inline setting_list settings_of(const run_job& job) {
                           {"warmup", text(job.plan.warmup)},
                           {"thin", text(job.plan.thin)},
                           {"seed", text(options.seed)},
-                          {"start", text(start.rows(), " points of norm ", start.norm(),
-                                         ", the first at ", point_text(start.row(0)))},
+                          {"start", start_text(start)},
                           {"periods", options.periods.empty() ? "none" : ""}};
     for (const double beta : betas) {
         settings["betas"] += text(std::setprecision(9), settings["betas"].empty() ? "" : " ", beta);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jeffreys/density/noise_floor.hpp>
+#include <jeffreys/geometry/detail/region_draws.hpp>
 #include <jeffreys/run/folder_options.hpp>
 #include <jeffreys/run/sample_summary.hpp>
 #include <jeffreys/sampling/sampler.hpp>
@@ -9,6 +10,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <memory>
 
 namespace jeffreys::detail {
 
@@ -31,6 +33,7 @@ struct manifold_view {
     double region_log_volume;
     const matrix& codes;
     std::function<double(const any_chain&)> noise_floor; // may be empty
+    std::shared_ptr<region_draws> draws{};               // of a proper region
 };
 
 /// One run of a sampler, from its start or its checkpoint to its summary.
@@ -107,6 +110,11 @@ manifold_view manifold_of(const Sampler& some, const matrix& codes) {
                        some.target().reference().log_volume(),
                        codes,
                        {}};
+    if (std::isfinite(view.region_log_volume)) {
+        view.draws =
+            std::make_shared<region_draws>(some.target().reference(), some.target().tempered(),
+                                           some.options().seed, some.runner());
+    }
     if constexpr (inexact_decoder<std::remove_cvref_t<decltype(map)>>) {
         view.noise_floor = [&map](const any_chain& samples) {
             return map.jacobian_accuracy() > 0 ? noise_floor_share(map, samples) : not_a_number;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jeffreys/io/detail/region_json.hpp>
+#include <jeffreys/run/detail/verdict_json.hpp>
 #include <jeffreys/run/run_summary.hpp>
 
 namespace jeffreys::detail {
@@ -24,10 +25,7 @@ JEFFREYS_INLINE run_summary with_json(const sample_summary& found) {
                 : json{{"value", nullptr}, {"error", nullptr}, {"reason", one.reason}};
     };
     out["format_version"] = summary_version;
-    out["converged"] = found.verdict.converged;
-    out["reasons"] = found.verdict.reasons;
-    out["min_ess"] = found.verdict.min_ess;
-    out["max_rhat"] = found.verdict.max_rhat;
+    put_verdict(out, found.verdict);
     out["stop_reason"] = to_string(found.stopped_by);
     out["warnings"] = found.warnings;
     out["move"] = found.move;

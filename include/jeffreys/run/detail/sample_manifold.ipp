@@ -6,6 +6,7 @@
 #include <jeffreys/run/detail/job_control.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
 #include <jeffreys/run/detail/place_data.hpp>
+#include <jeffreys/run/detail/resume.hpp>
 #include <jeffreys/run/detail/run_marks.hpp>
 #include <jeffreys/run/detail/sampler_choice.hpp>
 #include <jeffreys/run/detail/starting_points.hpp>
@@ -27,6 +28,16 @@ std::string fingerprint_of(const network<Scalar>& map) {
         layers += text('-', weight.rows(), ' ', to_string(function));
     }
     return text(layers, ", with weights of CRC ", std::setbase(16), crc.checksum());
+}
+
+/// As many log volumes as take about four billion multiplications.
+template <std::floating_point Scalar>
+Index cheap_draws(const network<Scalar>& map) {
+    Index weights = 0;
+    for (Index k = 0; k < map.layer_count(); ++k) {
+        weights += map.layer(k).weight.size();
+    }
+    return std::max<Index>(256, (Index{1} << 32) / (weights * (map.input_size() + 1)));
 }
 
 /// The files that make a folder enough for `jeffreys report`. Their writers borrow the arguments.
@@ -98,7 +109,8 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
     const sample_problem problem(std::move(model), options, runner);
     const any_decoder& map = problem.model.decoder;
 
-    if (options.resume && has_checkpoint(folder)) {
+    const bool resuming = options.resume && has_checkpoint(folder);
+    if (resuming) {
         keep_choices(options, load_checkpoint(folder / checkpoint_name));
     }
 
@@ -111,13 +123,15 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
     require(walkers > 0 && walkers <= 1'000'000 / rungs, walkers, " walkers on ", rungs,
             " rungs; give 1 or more, within the limit of a million in all");
     const start_finder finder{map, problem.region, options.seed, options.failures};
-    const matrix points = given > 0
-                              ? finder.from_given(problem.start, walkers, rungs, options.monitor)
+    matrix points = given > 0 ? finder.from_given(problem.start, walkers, rungs, options.monitor)
                               : finder.from_codes(problem.model.codes, walkers * rungs);
-    const matrix_view start = points;
-    auto walk =
-        sampler(jeffreys_density(map, problem.region), choice.move(), ladder,
-                {.walkers = walkers, .seed = options.seed, .failures = options.failures}, runner);
+    const matrix_view start = points; // a view, so the job sees later changes
+    auto walk = sampler(jeffreys_density(map, problem.region), choice.move(), ladder,
+                        {.walkers = walkers,
+                         .seed = options.seed,
+                         .failures = options.failures,
+                         .check_gradient = false},
+                        runner);
 
     const progress_function sampling = stage_of(options.monitor, "sampling");
     const auto watch = [&](const sampler_state& state) {
@@ -133,7 +147,8 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
                  .overwrite = options.overwrite,
                  .parameter_names = options.parameter_names,
                  .checkpoint_interval = seconds(options.checkpoint_every),
-                 .notices = options.monitor.notices},
+                 .notices = options.monitor.notices,
+                 .criteria = options.criteria},
                 watch, enough, limits);
     job.heeds_signals = options.stop_on_signal;
     job.inputs = inputs_of(options);
@@ -145,6 +160,13 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
         job.pinned["the model"] = fingerprint_of(net);
         job.options.density_tolerance = 4e-3;
     });
+    if (const auto& draws = job.manifold->draws) {
+        with_network(map, [&](const auto& net) { draws->least = cheap_draws(net); });
+        job.pinned["start"] = start_text(start); // the choice of draws turns on rounding
+        if (given == 0 && !resuming) {
+            start_some_at_draws(points, walkers, *draws, options.seed);
+        }
+    }
 
     const auto files = model_files(problem.model, problem.data);
     for (const auto& file : files) {

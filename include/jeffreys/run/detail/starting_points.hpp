@@ -1,7 +1,9 @@
 #pragma once
 
 #include <jeffreys/core/any_region.hpp>
+#include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/density/check_volume.hpp>
+#include <jeffreys/geometry/detail/region_draws.hpp>
 #include <jeffreys/io/npy.hpp>
 #include <jeffreys/run/detail/known_model.hpp>
 #include <jeffreys/run/job_monitor.hpp>
@@ -127,5 +129,28 @@ private:
         return chosen.topRows(kept);
     }
 };
+
+/// Moves every fourth walker of the coldest rung to a draw from the region, chosen in proportion to
+/// its volume, so that some start where no code lies. In many dimensions even the best draws may be
+/// far below the bulk, and would only strand a walker: those are passed over.
+inline void start_some_at_draws(matrix& start, Index walkers, region_draws& source,
+                                std::uint64_t seed) {
+    const measured_points draws = source.for_run(100 * walkers);
+    const Eigen::ArrayXd weights = (draws.log_volumes.array() - draws.log_volumes.maxCoeff()).exp();
+    const bool representative = weights.sum() * weights.sum() >= 20 * weights.square().sum();
+    const double lowest =
+        representative ? -infinity : source.log_volumes(start.topRows(walkers)).minCoeff();
+    random_stream random(seed, ~std::uint64_t{2});
+    vector keys = draws.log_volumes; // with Gumbel noise, the largest are such a choice
+    for (double& key : keys) {
+        key -= std::log(random.exponential());
+    }
+    const std::vector<Index> order = descending_order(keys);
+    for (Index i = 0; i < std::min(walkers / 4, keys.size()); ++i) {
+        if (draws.log_volumes[order[i]] > lowest) {
+            start.row(4 * i + 3) = draws.points.row(order[i]);
+        }
+    }
+}
 
 } // namespace jeffreys::detail

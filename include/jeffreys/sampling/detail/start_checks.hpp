@@ -50,6 +50,7 @@ inline void reset_counts(sampler_state& state) {
     state.swapped.setZero(state.rungs() - 1);
     state.round_trips = 0;
     state.divergences = 0;
+    state.divergent_starts = {};
     if (state.rungs() > 1) {
         state.replicas.resize(state.walkers.size());
         std::iota(state.replicas.data(), state.replicas.data() + state.replicas.size(), 0.0);

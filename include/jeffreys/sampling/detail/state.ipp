@@ -12,6 +12,17 @@ JEFFREYS_INLINE void check_plan(const run_plan& plan) {
     require(plan.thin >= 1 && plan.thin <= most, "thin is ", plan.thin, "; give 1 to 2^52");
 }
 
+JEFFREYS_INLINE void record_divergence(sampler_state& state, Index row) {
+    constexpr Index most = 256;
+    matrix& starts = state.divergent_starts;
+    if (state.step >= state.plan.warmup) {
+        const Index place = starts.rows() < most ? starts.rows() : state.divergences % most;
+        starts.conservativeResize(std::max(starts.rows(), place + 1), state.dimension());
+        starts.row(place) = state.walkers.points.row(row);
+    }
+    ++state.divergences;
+}
+
 } // namespace detail
 
 JEFFREYS_INLINE matrix sampler_state::acceptance() const {

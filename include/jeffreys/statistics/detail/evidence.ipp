@@ -1,6 +1,9 @@
 #pragma once
 
 #include <jeffreys/statistics/detail/jackknife.hpp>
+#include <jeffreys/statistics/detail/level_counts.hpp>
+#include <jeffreys/statistics/detail/number_text.hpp>
+#include <jeffreys/statistics/detail/thinning.hpp>
 #include <jeffreys/statistics/evidence.hpp>
 
 #include <algorithm>
@@ -112,11 +115,34 @@ inline double integrate_across(const rung_moments& moments, const vector& means)
     return sum;
 }
 
+JEFFREYS_INLINE std::string frozen_level(const tempered_view& source) {
+    const Index rungs = source.betas.size();
+    if (rungs < 2 || source.steps < 64) {
+        return {};
+    }
+    const Index kept = std::clamp<Index>((Index{1} << 20) / (rungs * source.walkers), 128, 1024);
+    const matrix terms = read_thinned(source.steps, divide_up(source.steps, kept), source.read);
+    // The hotter rungs' own levels matter only to an evidence.
+    const level_mixing worst =
+        slowest_level(terms, source.walkers, source.betas[rungs - 1] == 0 ? rungs : 1);
+    return worst.renewals >= 15
+               ? ""
+               : sentence(
+                     "levels that never mix: walkers seldom cross a log likelihood of ",
+                     worst.level,
+                     " except by swaps, so the weight of what lies above it is unknown, and so is "
+                     "any evidence; run much longer, or add a move that jumps there and back");
+}
+
+inline estimate unless_frozen(const tempered_view& source, const estimate& found) {
+    return {found.value, frozen_level(source).empty() ? found.error : infinity};
+}
+
 JEFFREYS_INLINE estimate stepping_stones(const tempered_view& source) {
     const auto moments = moments_by_rung(source);
     require_overlap(moments);
-    return estimate_from(moments.blocks,
-                         [&](const vector& means) { return step_across(moments, means); });
+    const auto sum = [&](const vector& means) { return step_across(moments, means); };
+    return unless_frozen(source, estimate_from(moments.blocks, sum));
 }
 
 JEFFREYS_INLINE estimate thermodynamic_integral(const tempered_view& source) {
@@ -131,7 +157,8 @@ JEFFREYS_INLINE estimate thermodynamic_integral(const tempered_view& source) {
         return integral(means) - step_across(moments, means);
     });
     const double squared_bias = std::max(bias.value * bias.value - bias.error * bias.error, 0.0);
-    return {found.value, std::sqrt(found.error * found.error + squared_bias)};
+    return unless_frozen(source,
+                         {found.value, std::sqrt(found.error * found.error + squared_bias)});
 }
 
 } // namespace jeffreys::detail

@@ -1,13 +1,18 @@
 #pragma once
 
 #include <jeffreys/statistics/detail/normal_scores.hpp>
+#include <jeffreys/statistics/detail/split_walkers.hpp>
 #include <jeffreys/statistics/rhat.hpp>
+
+#include <algorithm>
 
 namespace jeffreys {
 
 JEFFREYS_INLINE double rhat(const matrix_view& series) {
-    detail::require(series.rows() >= 4 && series.cols() > 0, "R-hat needs at least four steps");
-    return detail::rhat_of(detail::score_ranks(series, detail::rank_quantiles(series.size())));
+    const matrix halves = detail::split_in_time(series);
+    const detail::normal_scores scores(halves, detail::rank_scores(halves.size()));
+    return std::max(detail::split_walkers(scores.bulk).rhat(),
+                    detail::split_walkers(scores.folded).rhat());
 }
 
 } // namespace jeffreys

@@ -1,113 +1,107 @@
 #pragma once
 
-#include <jeffreys/statistics/detail/normal_scores.hpp>
-#include <jeffreys/statistics/detail/symptoms.hpp>
+#include <jeffreys/statistics/detail/examine.hpp>
+#include <jeffreys/statistics/detail/rulings.hpp>
 #include <jeffreys/statistics/verdict.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <cstddef>
+#include <utility>
 
 namespace jeffreys {
-namespace detail {
 
-inline std::string walker_list(const std::vector<Index>& walkers) {
-    std::string names = walkers.size() == 1 ? "walker " : "walkers ";
-    for (std::size_t i = 0; i < walkers.size() && i < 8; ++i) {
-        names += text(i > 0 ? ", " : "", walkers[i]);
-    }
-    return walkers.size() > 8 ? text(names, " and ", walkers.size() - 8, " more") : names;
+JEFFREYS_INLINE std::string describe_thresholds(const verdict& found) {
+    const convergence_criteria& limits = found.criteria;
+    const std::string words =
+        detail::text(limits.min_ess, " effective samples, ", limits.min_times,
+                     " autocorrelation times, and R-hat under ", limits.max_rhat);
+    return found.max_rhat < limits.max_rhat || found.allowed_rhat <= limits.max_rhat
+               ? words
+               : detail::text(words, " (", detail::with_decimals(found.allowed_rhat, 3),
+                              " with these walkers' noise)");
 }
 
-} // namespace detail
+JEFFREYS_INLINE std::string to_string(const verdict& found) {
+    std::string words = "Verdict: not converged, so do not rely on these numbers.\n";
+    if (found.converged) {
+        words = detail::text("Verdict: converged, with at least ", std::llround(found.min_ess),
+                             " effective samples and R-hat at most ",
+                             detail::with_decimals(found.max_rhat, 3),
+                             ".\nThresholds: ", describe_thresholds(found), ".\n");
+    }
+    for (const std::string& reason : found.reasons) {
+        words += "  - " + reason + '\n';
+    }
+    for (const std::string& note : found.notes) {
+        words += "Note: " + note + ".\n";
+    }
+    return words;
+}
+
+JEFFREYS_INLINE double detail::most_effective_samples(const matrix_view& series) {
+    if (series.rows() < 4 || series.minCoeff() == series.maxCoeff()) {
+        return infinity;
+    }
+    const matrix halves = split_in_time(series);
+    return split_walkers(normal_scores(halves, rank_scores(halves.size())).bulk).effective_size();
+}
+
+JEFFREYS_INLINE bool convergence_judge::can_judge(const matrix_view& series) {
+    fewest_steps_ = std::min(fewest_steps_, series.rows());
+    if (series.rows() < min_steps) {
+        return false;
+    }
+    detail::require(series.cols() > 0, "a series has no walkers");
+    detail::require(!series.hasNaN(), "a series holds NaN, which has no rank");
+    return series.minCoeff() < series.maxCoeff(); // not a uniform density's log probability
+}
 
 JEFFREYS_INLINE void convergence_judge::add(const std::string& name, const matrix_view& series) {
-    if (series.rows() < min_steps) {
-        length_.note(infinity, "too short: ", series.rows(), " kept steps, and a verdict needs ",
-                     min_steps);
-        return;
-    }
-    if (series.minCoeff() == series.maxCoeff()) {
-        return; // such as the log probability of a uniform density
-    }
-    find_trapped_walkers(name, series);
-    if (quantiles_.size() != series.size()) {
-        quantiles_ = detail::rank_quantiles(series.size());
-    }
-    const auto scores = detail::score_ranks(series, quantiles_);
-    find_drift(name, series, scores.bulk);
-
-    const double agreement = detail::rhat_of(scores);
-    max_rhat_ = std::max(max_rhat_, agreement);
-    if (agreement >= criteria_.max_rhat) {
-        rhat_.note(agreement, "walkers disagree: R-hat of ", name, " is ", agreement, ", over ",
-                   criteria_.max_rhat);
-    }
-    const double size = effective_sample_size(scores.bulk);
-    min_ess_ = std::min(min_ess_, size);
-    if (size < criteria_.min_ess) {
-        ess_.note(1 / size, "too few effective samples: ", std::llround(size), " of ", name,
-                  ", under ", std::llround(criteria_.min_ess));
-    }
-    const double times =
-        static_cast<double>(series.rows()) / std::max(autocorrelation_time(scores.bulk), 1.0);
-    if (times < criteria_.min_times) {
-        length_.note(1 / times, "too short: ", times, " autocorrelation times of ", name,
-                     ", under ", criteria_.min_times);
+    if (can_judge(series)) {
+        const auto read = [&](Index first, Index count) -> matrix {
+            return series.middleRows(first, count);
+        };
+        records_.push_back(detail::examine(
+            name, series, {detail::tally_parts(series.rows(), series.cols(), read)[0]},
+            rank_scores_));
     }
 }
 
 JEFFREYS_INLINE void convergence_judge::add_coordinate(const std::string& name,
                                                        const matrix_view& series) {
-    if (series.rows() >= min_steps && series.minCoeff() == series.maxCoeff()) {
-        stuck_.note(3, "stuck: ", name, " never changed");
+    if (can_judge(series)) {
+        add(name, series);
+    } else {
+        add_coordinate(name, series, {});
     }
-    add(name, series);
+}
+
+JEFFREYS_INLINE void convergence_judge::add_coordinate(const std::string& name,
+                                                       const matrix_view& series,
+                                                       detail::quantity_context context) {
+    if (can_judge(series)) {
+        records_.push_back(detail::examine(name, series, std::move(context), rank_scores_));
+    } else if (series.rows() >= min_steps && constant_.empty()) {
+        constant_ = detail::text("stuck: ", name,
+                                 " never changed; start the walkers at different values of it");
+    }
 }
 
 JEFFREYS_INLINE verdict convergence_judge::result() const {
-    verdict out;
-    for (const finding* kind : {&stuck_, &modes_, &drift_, &rhat_, &ess_, &length_}) {
-        if (!kind->sentence.empty()) {
-            out.reasons.push_back(kind->sentence);
-        }
+    verdict out = detail::rulings(records_, criteria_).result();
+    if (!constant_.empty()) {
+        out.reasons.insert(out.reasons.begin(), constant_);
     }
-    if (min_ess_ < infinity) {
-        out.min_ess = min_ess_;
-        out.max_rhat = max_rhat_;
-    } else if (out.reasons.empty()) {
-        out.reasons.emplace_back("stuck: no quantity ever changed");
+    if (fewest_steps_ < min_steps) {
+        out.reasons.push_back(detail::text("too short: ", fewest_steps_,
+                                           " kept steps, and a verdict needs ", min_steps,
+                                           "; run longer"));
+    } else if (records_.empty() && constant_.empty()) {
+        out.reasons.emplace_back(
+            "stuck: no quantity ever changed; check the density and the start");
     }
     out.converged = out.reasons.empty();
     return out;
-}
-
-JEFFREYS_INLINE void convergence_judge::find_trapped_walkers(const std::string& name,
-                                                             const matrix_view& series) {
-    if (const auto idle = detail::idle_walkers(series); !idle.empty()) {
-        stuck_.note(2, "stuck: ", detail::walker_list(idle), " hardly ever moved");
-    }
-    const auto apart = detail::separated_walkers(series);
-    if (apart.size() == 1) {
-        stuck_.note(1, "stuck: ", detail::walker_list(apart), " never came near the others in ",
-                    name);
-    } else if (!apart.empty()) {
-        modes_.note(static_cast<double>(apart.size()),
-                    "modes that never mix: ", detail::walker_list(apart),
-                    " never met the others in ", name, "; add temperatures, or run longer");
-    }
-}
-
-JEFFREYS_INLINE void convergence_judge::find_drift(const std::string& name,
-                                                   const matrix_view& series,
-                                                   const matrix& scores) {
-    const estimate change = detail::drift(scores);
-    if (std::abs(change.value) > drift_sigmas * change.error) {
-        const Index quarter = series.rows() / 4;
-        drift_.note(std::abs(change.value), "drift: the mean of ", name, " went from ",
-                    series.topRows(quarter).mean(), " in the first quarter to ",
-                    series.bottomRows(quarter).mean(), " in the last; warm up for longer");
-    }
 }
 
 } // namespace jeffreys

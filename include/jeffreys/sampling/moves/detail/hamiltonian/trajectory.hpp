@@ -45,8 +45,9 @@ public:
                 state.walkers.copy_row(row, at, row);
                 ++state.accepted[row];
             }
-            state.divergences +=
-                row < state.walkers_per_rung() && outcomes[row] == path_end::diverged ? 1 : 0;
+            if (row < state.walkers_per_rung() && outcomes[row] == path_end::diverged) {
+                record_divergence(state, row);
+            }
         }
     }
 
