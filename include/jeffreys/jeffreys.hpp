@@ -7,6 +7,7 @@
 #include <jeffreys/core/any_region.hpp>
 #include <jeffreys/core/box.hpp>
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/dual.hpp>
 #include <jeffreys/core/ellipsoid.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/executor_view.hpp>
@@ -46,6 +47,7 @@
 
 #include <jeffreys/sampling/any_chain.hpp>
 #include <jeffreys/sampling/any_target.hpp>
+#include <jeffreys/sampling/autodiff_density.hpp>
 #include <jeffreys/sampling/chain.hpp>
 #include <jeffreys/sampling/concepts.hpp>
 #include <jeffreys/sampling/failures.hpp>

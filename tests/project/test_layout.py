@@ -21,7 +21,7 @@ def is_public(header):
     text = re.sub(r"namespace detail \{.*?// namespace detail\n", "",
                   (INCLUDE / header).read_text(), flags=re.DOTALL)
     found = re.search(r"namespace jeffreys \{(.*)\} // namespace jeffreys\n", text, re.DOTALL)
-    return bool(found and re.sub(r"class \w+;", "", found[1]).strip())
+    return bool(found and re.sub(r"(template <.*>\n)?class \w+;", "", found[1]).strip())
 
 
 class Layout(unittest.TestCase):
