@@ -1,6 +1,7 @@
 // Linear algebra, statistics, networks and the sampler.
 
 #include <jeffreys/core/detail/box.ipp>
+#include <jeffreys/core/detail/constraints.ipp>
 #include <jeffreys/core/detail/density_worker.ipp>
 #include <jeffreys/core/detail/ellipsoid.ipp>
 #include <jeffreys/core/detail/linear_algebra.ipp>

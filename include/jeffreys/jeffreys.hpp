@@ -7,6 +7,7 @@
 #include <jeffreys/core/any_region.hpp>
 #include <jeffreys/core/box.hpp>
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/constraints.hpp>
 #include <jeffreys/core/dual.hpp>
 #include <jeffreys/core/ellipsoid.hpp>
 #include <jeffreys/core/error.hpp>

@@ -19,7 +19,7 @@ public:
 
     Index steps() const { return steps_; }
     Index walkers() const { return state.walkers_per_rung(); }
-    Index dimension() const { return state.dimension(); }
+    Index dimension() const { return state.chain_dimension(); }
     Index blob_size() const { return state.walkers.tempered.blobs.cols(); }
     const vector& betas() const { return state.betas; }
 

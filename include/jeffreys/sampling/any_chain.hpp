@@ -23,7 +23,7 @@ public:
 
     Index steps() const { return steps_; }
     Index walkers() const { return state.walkers_per_rung(); }
-    Index dimension() const { return state.dimension(); }
+    Index dimension() const { return state.chain_dimension(); }
     const vector& betas() const { return state.betas; }
 
     /// Copies of the whole: (steps * walkers) by dimension, and steps by walkers.

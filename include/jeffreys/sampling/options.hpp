@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jeffreys/core/constraints.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/sampling/failures.hpp>
 #include <jeffreys/sampling/periods.hpp>
@@ -15,6 +16,7 @@ struct sampler_options {
     std::vector<period> periods{};
     on_failure failures = on_failure::stop;
     bool allow_few_walkers = false; ///< Fewer than twice the dimension, for an ensemble move.
+    jeffreys::constraints constraints{};
 };
 
 } // namespace jeffreys

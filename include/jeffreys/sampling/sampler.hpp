@@ -115,7 +115,10 @@ private:
                          vector_ref normal) const
             requires bounded
         {
-            return target().reference().next_wall(point, velocity, normal);
+            // Walls are not flat in free coordinates, so a path that crosses one is rejected.
+            return owner.options().constraints.empty()
+                       ? target().reference().next_wall(point, velocity, normal)
+                       : infinity;
         }
 
         basic_sampler& owner;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jeffreys/core/constraints.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/sampling/walker_set.hpp>
@@ -39,9 +40,20 @@ struct sampler_state {
     /// one's sum of squares about that mean.
     matrix visits;
 
+    /// If there are any, the walkers are in free coordinates, with the Jacobian in their reference.
+    jeffreys::constraints constraints;
+
     Index rungs() const { return betas.size(); }
     Index walkers_per_rung() const { return rungs() > 0 ? walkers.size() / rungs() : 0; }
     Index dimension() const { return walkers.points.cols(); }
+
+    /// The number of the user's parameters, which exceeds `dimension()` by one for each simplex.
+    Index chain_dimension() const {
+        return constraints.empty() ? dimension() : constraints.dimension();
+    }
+
+    /// A walker's position in the user's coordinates.
+    vector position(Index row) const;
 
     Index sampling_steps() const { return std::max<Index>(step - plan.warmup, 0); }
     Index kept_steps() const { return sampling_steps() / plan.thin; }

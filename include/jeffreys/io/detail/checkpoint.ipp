@@ -26,6 +26,10 @@ JEFFREYS_INLINE void save_checkpoint(const std::filesystem::path& path, const ch
             detail::valid_utf8(value);
     }
     file.metadata["checkpoint_version"] = detail::checkpoint_version;
+    if (!saved.state.constraints.empty()) {
+        file.metadata["checkpoint_version"] = detail::constrained_checkpoint_version;
+        detail::put_constraints(file, saved.state.constraints);
+    }
     file.metadata["checksum"] = detail::checksum_of(file);
     write_safetensors(path, file);
 }
@@ -37,10 +41,13 @@ JEFFREYS_INLINE checkpoint load_checkpoint(const std::filesystem::path& path) {
                         ": the checkpoint is damaged; restore it from a copy, or start a new run");
     };
     check(file.metadata.contains("checkpoint_version"));
-    detail::require(file.metadata["checkpoint_version"] == detail::checkpoint_version,
-                    path.string(), ": it has checkpoint format ",
-                    detail::in_quotes(file.metadata["checkpoint_version"]),
-                    ", and this version reads ", detail::checkpoint_version, "; update jeffreys");
+    const bool constrained =
+        file.metadata["checkpoint_version"] == detail::constrained_checkpoint_version;
+    detail::require(
+        constrained || file.metadata["checkpoint_version"] == detail::checkpoint_version,
+        path.string(), ": it has checkpoint format ",
+        detail::in_quotes(file.metadata["checkpoint_version"]), ", and this version reads up to ",
+        detail::constrained_checkpoint_version, "; update jeffreys");
     check(file.metadata["checksum"] == detail::checksum_of(file));
 
     checkpoint loaded;
@@ -65,6 +72,10 @@ JEFFREYS_INLINE checkpoint load_checkpoint(const std::filesystem::path& path) {
     }
     get("seconds", numbers);
     check(numbers.size() == 1 && detail::is_consistent(loaded.state));
+    if (constrained) {
+        loaded.state.constraints = detail::get_constraints(file);
+        check(loaded.state.constraints.free_dimension() == loaded.state.dimension());
+    }
     loaded.seconds = numbers[0];
     loaded.state.walkers.reference.blobs.resize(loaded.state.walkers.size(), 0);
     for (const auto& [key, value] : file.metadata) {

@@ -14,6 +14,7 @@
 namespace jeffreys::detail {
 
 inline constexpr const char* checkpoint_version = "1";
+inline constexpr const char* constrained_checkpoint_version = "2"; // adds the constraints
 inline constexpr std::string_view setting_prefix = "setting.";
 
 inline std::string valid_utf8(const std::string& words) {
@@ -45,6 +46,40 @@ auto counts_of(std::convertible_to<const sampler_state&> auto& state) {
     return std::array{&state.plan.warmup, &state.plan.steps,  &state.plan.thin,
                       &state.step,        &state.evaluations, &state.failures,
                       &state.round_trips, &state.divergences};
+}
+
+/// A row for each block: its kind, its size and its bounds. The names are metadata.
+inline void put_constraints(tensor_file& file, const constraints& rules) {
+    const auto& blocks = blocks_of(rules);
+    matrix table(blocks.size(), 4);
+    for (Index i = 0; i < table.rows(); ++i) {
+        const constraint_block& block = blocks[i];
+        table.row(i) << static_cast<int>(block.kind), static_cast<double>(block.size), block.lower,
+            block.upper;
+        file.metadata[text("parameter.", i)] = valid_utf8(block.name);
+    }
+    file.tensors["constraints"] = {{table.rows(), table.cols()}, table};
+}
+
+/// Empty if they are damaged.
+inline constraints get_constraints(tensor_file& file) {
+    const matrix& table = file.tensors["constraints"].values;
+    constraints rules;
+    for (Index i = 0; table.cols() == 4 && i < table.rows(); ++i) {
+        const double kind = table(i, 0);
+        const double size = table(i, 1);
+        if (!((kind == 0 || kind == 1 || kind == 2) && size >= 1 && size < 0x1p31)) {
+            return {};
+        }
+        try {
+            rules = with_block(rules, {file.metadata[text("parameter.", i)],
+                                       static_cast<constraint_block::rule>(static_cast<int>(kind)),
+                                       static_cast<Index>(size), table(i, 2), table(i, 3)});
+        } catch (const input_error&) {
+            return {};
+        }
+    }
+    return rules;
 }
 
 /// CRC-32 of every name, shape, value and metadata string but the checksum itself.

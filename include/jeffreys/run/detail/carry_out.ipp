@@ -60,7 +60,8 @@ inline checkpoint restore(const run_job& job, const std::filesystem::path& folde
 /// What is known before the first step. Wrong names are refused then, and not after the last.
 inline sample_summary first_summary(const run_job& job, const sampler_state& state) {
     sample_summary summary = job.known;
-    summary.parameter_names = names_or_numbers(job.options.parameter_names, state.dimension(), "x");
+    summary.parameter_names =
+        names_or_numbers(job.options.parameter_names, state.chain_dimension(), "x");
     summary.blob_names =
         names_or_numbers(job.options.blob_names, state.walkers.tempered.blobs.cols(), "blob");
     return summary;

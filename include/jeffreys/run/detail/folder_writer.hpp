@@ -26,7 +26,7 @@ chain_shapes(const sampler_state& state) {
     const Index steps = state.kept_steps();
     const Index walkers = state.walkers_per_rung();
     std::vector<std::pair<std::string, std::vector<Index>>> shapes{
-        {"chain.npy", {steps, walkers, state.dimension()}},
+        {"chain.npy", {steps, walkers, state.chain_dimension()}},
         {"log_prob.npy", {steps, walkers}},
         {"log_likelihood.npy", {steps, state.rungs(), walkers}}};
     if (const Index blob_size = state.walkers.tempered.blobs.cols(); blob_size > 0) {
@@ -89,7 +89,8 @@ public:
 
     matrix read_steps(Index first, Index count) const {
         matrix points = read("chain.npy", first, count);
-        points.resize(count * progress_.state.walkers_per_rung(), progress_.state.dimension());
+        points.resize(count * progress_.state.walkers_per_rung(),
+                      progress_.state.chain_dimension());
         return points;
     }
     matrix read_log_prob(Index first, Index count) const {

@@ -64,6 +64,9 @@ inline setting_list settings_of(const run_job& job) {
         settings["periods"] +=
             text(std::setprecision(17), p.coordinate, " in [", p.lower, ", ", p.upper, ") ");
     }
+    if (!options.constraints.empty()) {
+        settings["constraints"] = options.constraints.description();
+    }
     if (!job.known.region_description.empty()) {
         settings["region"] = job.known.region_description;
     }

@@ -83,6 +83,9 @@ run_job job_for(std::optional<std::filesystem::path> folder, Sampler& some,
                 Observers&... observers) {
     run_job job{engine_of(some), some.runner(), start, plan, options, std::move(folder)};
     job.heeds_signals = (std::same_as<std::remove_const_t<Observers>, stop_on_signal> || ...);
+    if (options.parameter_names.empty()) {
+        job.options.parameter_names = job.sampler.options().constraints.names();
+    }
     job.known.move = description_of(some.move());
     job.known.ladder = description_of(some.temperatures());
     const auto& reference = some.target().reference();

@@ -57,7 +57,7 @@ JEFFREYS_INLINE void chain::adopt_shape(const sampler_state& seen) {
     detail::require(rung_ >= 0 && rung_ < seen.rungs(), "a chain asks for rung ", rung_,
                     " of a ladder with rungs 0 to ", seen.rungs() - 1);
     walkers_ = seen.walkers_per_rung();
-    dimension_ = seen.dimension();
+    dimension_ = seen.chain_dimension();
     blob_size_ = seen.walkers.tempered.blobs.cols();
     betas_ = seen.betas;
 }

@@ -9,13 +9,16 @@
 
 namespace jeffreys::detail {
 
-JEFFREYS_INLINE sampler_state sampler_engine::begin(const matrix_view& start,
+JEFFREYS_INLINE sampler_state sampler_engine::begin(const matrix_view& given,
                                                     const run_plan& plan) {
     check_plan(plan);
+    const constraints& rules = options_.constraints;
+    const matrix start = rules.empty() ? matrix(given) : rules.unconstrain(given);
     const Index walkers = options_.walkers == 0 ? start.rows() : options_.walkers;
     const move_needs needs = checked_needs(start, walkers);
     sampler_state state =
         blank_state(plan, first_betas(), walkers, start.cols(), needs, evaluator_.blob_size());
+    state.constraints = rules;
     require(state.betas.minCoeff() > 0 || proper_reference(),
             "a rung at beta 0 samples the prior alone, so the prior must be proper, or "
             "there is no finite evidence; use a bounded region (in C++, a posterior "
@@ -33,6 +36,8 @@ JEFFREYS_INLINE sampler_state sampler_engine::begin(const matrix_view& start,
 JEFFREYS_INLINE stop_reason sampler_engine::take_steps(sampler_state& state,
                                                        const watch_function& watch) {
     check_plan(state.plan);
+    require(state.constraints.description() == options_.constraints.description(),
+            "this state was begun by a sampler with other constraints");
     check_layout(state, checked_needs(state.walkers.points, state.walkers_per_rung()),
                  evaluator_.blob_size());
     while (state.step < state.plan.warmup + state.plan.steps) {
@@ -71,11 +76,14 @@ JEFFREYS_INLINE move_needs sampler_engine::checked_needs(const matrix_view& poin
     require(dimension > 0 && points.rows() >= walkers, "there are ", points.rows(),
             " starting points of dimension ", dimension, " for ", walkers,
             " walkers; give one row for each");
-    require(known_dimension() == 0 || known_dimension() == dimension, "the starting points have ",
-            dimension, " columns, and the density has dimension ", known_dimension(),
+    const constraints& rules = options_.constraints;
+    const Index columns = rules.empty() ? dimension : rules.dimension();
+    require(known_dimension() == 0 || known_dimension() == columns, "the starting points have ",
+            columns, " columns, and the density has dimension ", known_dimension(),
             "; give one point a row");
     const move_needs needs = this->needs(dimension);
     check_walker_count(walkers, dimension, needs, options_.allow_few_walkers);
+    check_free_periods(options_.periods, rules);
     check_periods(options_.periods, dimension);
     require(options_.periods.empty() || needs.allows_periods,
             "this move does not declare that it allows periodic coordinates");

@@ -3,6 +3,7 @@
 #include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/sampling/failures.hpp>
 #include <jeffreys/sampling/ladders.hpp>
+#include <jeffreys/sampling/periods.hpp>
 #include <jeffreys/sampling/state.hpp>
 
 #include <numeric>
@@ -41,6 +42,24 @@ inline void check_walker_count(Index walkers, Index dimension, const move_needs&
         require(walkers >= 2 * dimension || allow_few, walkers, " walkers mix badly in ", dimension,
                 " dimensions; use at least ", 2 * dimension,
                 " (in C++, allow_few_walkers overrides this)");
+    }
+}
+
+/// A periodic parameter must be its own free coordinate, under the same number.
+inline void check_free_periods(std::span<const period> periods, const constraints& rules) {
+    Index first = 0;
+    bool shifted = false;
+    for (const constraint_block& block : blocks_of(rules)) {
+        const bool real = block.kind == constraint_block::rule::bounds &&
+                          interval{block.lower, block.upper}.open();
+        for (const period& p : periods) {
+            require(p.coordinate < first || p.coordinate >= first + block.size ||
+                        (real && !shifted),
+                    "the parameter ", block.name,
+                    " has a period; declare it real, and before any simplex");
+        }
+        first += block.size;
+        shifted = shifted || block.free_size() < block.size;
     }
 }
 
@@ -111,7 +130,7 @@ inline void check_start_values(const sampler_state& state) {
             fault = "the gradient is not finite";
         }
         if (fault != nullptr) {
-            refuse(walker_text(row, walkers), " starts at ", point_text(set.points.row(row)),
+            refuse(walker_text(row, walkers), " starts at ", point_text(state.position(row)),
                    ", where ", fault, "; start every walker inside the support");
         }
     }

@@ -25,6 +25,15 @@ JEFFREYS_INLINE void record_divergence(sampler_state& state, Index row) {
 
 } // namespace detail
 
+JEFFREYS_INLINE vector sampler_state::position(Index row) const {
+    if (constraints.empty()) {
+        return walkers.points.row(row);
+    }
+    vector point(constraints.dimension());
+    constraints.constrain(walkers.points.row(row), point);
+    return point;
+}
+
 JEFFREYS_INLINE matrix sampler_state::acceptance() const {
     return accepted.reshaped<Eigen::RowMajor>(rungs(), walkers_per_rung()) / counted_steps();
 }
@@ -45,7 +54,20 @@ JEFFREYS_INLINE vector sampler_state::variance_between_replicas() const {
         }
         shares[i] = between > 0 ? between / (between + visits.col(1 + shares.size() + i).sum()) : 0;
     }
-    return shares;
+    if (shares.size() == 0 || constraints.empty()) {
+        return shares;
+    }
+    // The last entry of a simplex is what the one before it leaves.
+    vector by_parameter(constraints.dimension());
+    Index free = 0;
+    Index parameter = 0;
+    for (const auto& block : blocks_of(constraints)) {
+        for (Index k = 0; k < block.size; ++k) {
+            by_parameter[parameter++] = shares[free + std::min(k, block.free_size() - 1)];
+        }
+        free += block.free_size();
+    }
+    return by_parameter;
 }
 
 } // namespace jeffreys

@@ -2,6 +2,7 @@
 
 #include <jeffreys/core/any_density.hpp>
 #include <jeffreys/core/executor_view.hpp>
+#include <jeffreys/sampling/detail/constrained_batch.hpp>
 #include <jeffreys/sampling/failures.hpp>
 #include <jeffreys/sampling/posterior.hpp>
 #include <jeffreys/sampling/state.hpp>
@@ -33,7 +34,7 @@ using remote_rows =
     std::function<std::optional<row_failure>(const matrix& points, matrix& results)>;
 
 /// Evaluates the reference, then the tempered term wherever the reference allows, and deals with
-/// failures. It counts into the state that it was last bound to.
+/// failures. It counts into the state that it was last bound to, and obeys its constraints.
 class target_evaluator {
 public:
     target_evaluator(const any_density& reference, reference_cost cost, const any_density& tempered,
@@ -53,6 +54,8 @@ public:
                                               const executor_view& runner);
 
 private:
+    void evaluate_terms(walker_set& set, std::span<const Index> rows, const executor_view& runner,
+                        const remote_rows& remote);
     void settle_failures(const char* name, const matrix& points, std::span<const Index> rows,
                          term_values& term, const first_exception& failure);
     [[noreturn]] void stop(const char* name, const matrix& points, const term_values& term,
@@ -63,6 +66,7 @@ private:
     std::vector<any_density> reference_; // a copy for each worker
     std::vector<any_density> tempered_;
     std::vector<Index> allowed_;
+    constrained_batch constrained_;
     sampler_state* state_ = nullptr;
 };
 

@@ -66,6 +66,17 @@ JEFFREYS_INLINE target_evaluator::target_evaluator(const any_density& reference,
 JEFFREYS_INLINE void target_evaluator::evaluate(walker_set& set, std::span<const Index> rows,
                                                 const executor_view& runner,
                                                 const remote_rows& remote) {
+    const constraints& rules = state_->constraints;
+    if (rules.empty()) {
+        return evaluate_terms(set, rows, runner, remote);
+    }
+    evaluate_terms(constrained_.set, constrained_.enter(rules, set, rows), runner, remote);
+    constrained_.leave(rules, set);
+}
+
+JEFFREYS_INLINE void target_evaluator::evaluate_terms(walker_set& set, std::span<const Index> rows,
+                                                      const executor_view& runner,
+                                                      const remote_rows& remote) {
     const bool flat = cost_ == reference_cost::flat;
     if (flat) {
         for (const Index row : rows) {
