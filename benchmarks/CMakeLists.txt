@@ -7,3 +7,18 @@ target_compile_definitions(benchmarks PRIVATE JEFFREYS_SOURCE_DIR="${PROJECT_SOU
 if(JEFFREYS_BUILD_TESTS) # there they are listed for clang-tidy
   set_target_properties(benchmarks PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()
+
+# Twelve posteriors, compiled once for their benchmark and their test.
+add_library(posterior_models STATIC posteriors/models.cpp)
+target_include_directories(posterior_models INTERFACE .)
+target_link_libraries(posterior_models PUBLIC jeffreys_program
+                      $<$<NOT:$<BOOL:${JEFFREYS_HEADER_ONLY_TESTS}>>:jeffreys::compiled>)
+jeffreys_add_program(posteriors posteriors/main.cpp)
+target_link_libraries(posteriors PRIVATE posterior_models)
+target_compile_definitions(posteriors PRIVATE JEFFREYS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+if(JEFFREYS_BUILD_TESTS)
+  set_target_properties(posteriors PROPERTIES EXCLUDE_FROM_ALL ON)
+  jeffreys_add_program(posterior_tests ${PROJECT_SOURCE_DIR}/tests/posteriors/densities.cpp)
+  target_link_libraries(posterior_tests PRIVATE posterior_models test_support)
+  jeffreys_add_test(posteriors.shared $<TARGET_FILE:posterior_tests>)
+endif()

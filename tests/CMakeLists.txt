@@ -12,7 +12,7 @@ set(jeffreys_test_environment ${jeffreys_test_environment} PARENT_SCOPE)
 # A test with "shared" in its name needs ../shared: it is labelled, and skipped without it.
 function(jeffreys_add_test name)
   if(name MATCHES "shared")
-    add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/support/with_shared ${ARGN})
+    add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/tests/support/with_shared ${ARGN})
     set_tests_properties(${name} PROPERTIES LABELS shared)
   else()
     add_test(NAME ${name} COMMAND ${ARGN})
@@ -31,7 +31,7 @@ target_compile_options(test_support PUBLIC ${JEFFREYS_TEST_FLAGS})
 file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.cpp)
 list(TRANSFORM folders REPLACE "/.*" "")
 list(REMOVE_DUPLICATES folders)
-list(REMOVE_ITEM folders fuzz mpi project support) # these are programs of their own
+list(REMOVE_ITEM folders fuzz mpi posteriors project support) # these are programs of their own
 set(samplers_folders ${folders})
 set(manifolds_folders ${folders})
 set(on_manifolds "kernel|model|density|geometry|bayes|paper")
