@@ -107,6 +107,28 @@ TEST_CASE("a run that is stopped, crashes, or is extended ends with the bytes of
     }
 }
 
+TEST_CASE("a run with constraints is stored in the user's coordinates, and resumes exactly") {
+    const testing::temporary_folder top;
+    folder_job job;
+    job.parts.options.constraints = jf::constraints().simplex("w", 3).between("p", 0.1, 0.7);
+    job.start = jf::draw_start(job.parts.options.constraints, 8, 1);
+    const auto summary = job.run(top / "unbroken");
+    CHECK(summary.contents["parameter_names"][2] == "w[2]");
+    const jf::stored_chain stored(top / "unbroken");
+    CHECK(stored.read_steps(0, 33) == testing::sample(job.parts, job.start, job.plan).points());
+    CHECK(stored.state.constraints.names() == job.parts.options.constraints.names());
+
+    for (const jf::Index last : {17, 77}) {
+        job.run(top / "stopped",
+                [&](const jf::sampler_state& state) { return state.step == last; });
+    }
+    job.run(top / "stopped");
+    check_same_run(top / "unbroken", top / "stopped");
+
+    job.parts.options.constraints = jf::constraints().simplex("w", 3).between("p", 0.1, 0.8);
+    CHECK_REFUSED(job.run(top / "stopped"), "constraints was");
+}
+
 TEST_CASE(
     "a resume with other settings or another density is refused by name, and changes nothing") {
     const testing::temporary_folder top;
