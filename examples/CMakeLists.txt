@@ -30,7 +30,7 @@ endforeach()
 set(frozen_mpi ${frozen})
 list(FILTER frozen_mpi INCLUDE REGEX "/mpi\\.cpp$")
 list(FILTER frozen EXCLUDE REGEX "/mpi\\.cpp$")
-list(FILTER sources EXCLUDE REGEX "/mpi\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(mpi|reverse_mode)\\.cpp$") # these link other libraries
 
 foreach(source IN LISTS sources frozen)
   get_filename_component(name ${source} NAME_WE)
@@ -60,6 +60,12 @@ endforeach()
 configure_file(${PROJECT_SOURCE_DIR}/tests/support/all_examples.cpp.in all_examples.cxx @ONLY)
 jeffreys_add_program(all_examples ${CMAKE_CURRENT_BINARY_DIR}/all_examples.cxx)
 target_compile_options(all_examples PRIVATE ${JEFFREYS_TEST_FLAGS})
+
+find_library(JEFFREYS_ADOLC adolc REQUIRED)
+jeffreys_add_program(example_reverse_mode reverse_mode.cpp)
+target_link_libraries(example_reverse_mode PRIVATE ${JEFFREYS_ADOLC})
+target_compile_options(example_reverse_mode PRIVATE ${JEFFREYS_TEST_FLAGS})
+add_test(NAME example.reverse_mode COMMAND example_reverse_mode)
 
 function(jeffreys_add_mpi_example name source)
   jeffreys_add_program(${name} ${source})
