@@ -7,6 +7,7 @@ dependencies:
   - numpyro
   - emcee
   - arviz
+  - cmdstan
   - h5py
   - safetensors
   - pytorch-cpu
