@@ -62,6 +62,14 @@ TEST_CASE("a team shrinks while it loses time, and only then") {
           }) < 5.11);
 }
 
+TEST_CASE("loops of a few microseconds are not shared, however they seem to gain") {
+    jf::detail::team_size team;
+    for (int loop = 0; loop < 10'000; ++loop) {
+        team.record(2, 12e-6, 6e-6, 0);
+    }
+    CHECK(team.choose(2, 0) == 1);
+}
+
 TEST_CASE("time that a task spends asleep counts as its work") {
     const jf::detail::work_timer timer;
     std::this_thread::sleep_for(std::chrono::milliseconds(20));

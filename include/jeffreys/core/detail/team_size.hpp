@@ -88,7 +88,7 @@ public:
 
     /// A loop of `threads` has just taken `passed` for what one thread would have done in `work`.
     void record(Index threads, double work, double passed, double now) {
-        credit_ += work - least_speed_up * passed;
+        credit_ += work - sharing * static_cast<double>(threads) - least_speed_up * passed;
         if (credit_ >= full_credit) {
             credit_ = full_credit;
             pause_ = shortest_pause;
@@ -103,6 +103,8 @@ public:
 
 private:
     static constexpr double least_speed_up = 1.2;
+    static constexpr double sharing =
+        5e-6; // of each thread's work is fetching it from another core
     static constexpr double trial_credit = 0.004; // about one time slice
     static constexpr double full_credit = 0.04;   // outlasts the system's brief interruptions
     static constexpr double shortest_pause = 0.1;
