@@ -83,11 +83,11 @@ public:
     double operator()(const jf::vector& p) {
         first_ = (y_ - p[0]) * (1 / p[2]);
         second_ = (y_ - p[1]) * (1 / p[3]);
-        const double weight = std::log(p[4] / p[2]);
-        odds_ = std::log((1 - p[4]) / p[3]) - weight + (first_.square() - second_.square()) / 2;
+        const auto one = std::log(p[4] / p[2]) - first_.square() / 2;
+        const auto other = std::log((1 - p[4]) / p[3]) - second_.square() / 2;
+        odds_ = other - one;
         lesser_ = (-odds_.abs()).exp();
-        return or_rejected(static_cast<double>(y_.size()) * weight - first_.square().sum() / 2 +
-                           (odds_.max(0) + (1 + lesser_).log()).sum());
+        return or_rejected((one.max(other) + (1 + lesser_).log()).sum());
     }
 
     double value_and_gradient(const jf::vector& p, jf::vector& gradient) {

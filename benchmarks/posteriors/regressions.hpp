@@ -7,28 +7,32 @@
 #include "data.hpp"
 #include "models.hpp"
 
+#include <Eigen/Cholesky>
+
 #include <memory>
 #include <utility>
 
 namespace posteriors {
 
-/// y ~ N(X beta, sigma), as a density of (beta, sigma).
+/// y ~ N(X beta, sigma), as a density of (beta, sigma). A gradient goes through all the data, as
+/// Stan's does. The ensemble moves need millions of values, and those take the least-squares fit.
 class regression {
 public:
     regression(Eigen::MatrixXd x, jf::vector y)
-        : x_(std::make_shared<const Eigen::MatrixXd>(std::move(x))), y_(std::move(y)) {}
+        : x_(std::make_shared<const Eigen::MatrixXd>(std::move(x))), y_(std::move(y)),
+          gram_(x_->transpose().lazyProduct(*x_)), fit_(gram_.ldlt().solve(x_->transpose() * y_)),
+          least_squares_((y_ - *x_ * fit_).squaredNorm()) {}
 
     double operator()(const jf::vector& p) {
-        const double sigma = p[x_->cols()];
-        residuals_ = y_;
-        residuals_.noalias() -= *x_ * p.head(x_->cols());
-        chi2_ = residuals_.squaredNorm() / sigma / sigma;
-        return or_rejected(-chi2_ / 2 - static_cast<double>(y_.size()) * std::log(sigma));
+        offset_ = p.head(x_->cols()) - fit_;
+        return of_squares(least_squares_ + offset_.dot(gram_.lazyProduct(offset_)), p[x_->cols()]);
     }
 
     double value_and_gradient(const jf::vector& p, jf::vector& gradient) {
-        const double value = (*this)(p);
         const double sigma = p[x_->cols()];
+        residuals_ = y_;
+        residuals_.noalias() -= *x_ * p.head(x_->cols());
+        const double value = of_squares(residuals_.squaredNorm(), sigma);
         gradient.head(x_->cols()).noalias() = x_->transpose() * residuals_;
         gradient.head(x_->cols()) /= sigma * sigma;
         gradient[x_->cols()] = (chi2_ - static_cast<double>(y_.size())) / sigma;
@@ -36,8 +40,17 @@ public:
     }
 
 private:
+    double of_squares(double squares, double sigma) {
+        chi2_ = squares / sigma / sigma;
+        return or_rejected(-chi2_ / 2 - static_cast<double>(y_.size()) * std::log(sigma));
+    }
+
     std::shared_ptr<const Eigen::MatrixXd> x_;
     jf::vector y_;
+    Eigen::MatrixXd gram_;
+    jf::vector fit_;
+    double least_squares_;
+    jf::vector offset_;
     jf::vector residuals_;
     double chi2_ = 0;
 };

@@ -120,7 +120,7 @@ void add_regress_command(CLI::App& app) {
     count("--steps", flags->job.options.steps, "Steps after warm-up, at least", 1);
     count("--max-steps", flags->job.options.max_steps, "Go on to this many while unconverged", 0);
     count("--max-leaps", flags->job.options.max_leaps,
-          "Gradients per step, at most; unless given, 256, or 16 for the infinite model", 1);
+          "Leaps in a path, at most; unless given, 256, or 16 for the infinite model", 1);
     command.add_option("--target-acceptance", flags->job.options.target_acceptance,
                        "Higher takes smaller, safer leaps");
     add_verdict_flags(command, flags->job.options.criteria);

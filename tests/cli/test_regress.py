@@ -65,7 +65,7 @@ class Regress(ToolTest):
         self.assertIn("NOT CONVERGED", self.printed.stdout)
 
     def test_the_limit_on_leaps_is_the_models_own_unless_given(self):
-        short = "--walkers 2 --warmup 40 --steps 5 --max-steps 0 --no-report".split()
+        short = "--walkers 2 --warmup 100 --steps 5 --max-steps 0 --no-report".split()
         short += ["--target-acceptance", 0.999]
         for hidden, own, other in (("inf", 16, 256), ("3", 256, 16)):
             means = []

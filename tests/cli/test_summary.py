@@ -30,7 +30,8 @@ for x in np.load(sys.argv[1]).transpose(2, 1, 0):
 
 class Summary(ToolTest):
     def sample(self, *arguments):
-        done = self.tool("sample", self.small_model(), "--out", "run", "--overwrite", *arguments)
+        anew = [] if "--resume" in arguments else ["--overwrite"]
+        done = self.tool("sample", self.small_model(), "--out", "run", *anew, *arguments)
         return json.loads((self.folder / "run/summary.json").read_text()), done.stdout
 
     def rows(self, folder):

@@ -107,6 +107,31 @@ TEST_CASE("a run that is stopped, crashes, or is extended ends with the bytes of
     }
 }
 
+TEST_CASE("a warm-up that gathers walkers and learns a ridge's direction resumes exactly") {
+    const testing::temporary_folder top;
+    folder_job job{.parts = {.likelihood = testing::gaussian(jf::matrix::Identity(6, 6) +
+                                                             jf::matrix::Constant(6, 6, 1e3)),
+                             .move = "all",
+                             .hamiltonian = {.dense_metric_up_to = 0}},
+                   .start = testing::normals(16, 6),
+                   .plan = {.warmup = 200, .steps = 10}};
+    job.start(3, 0) = 1e6;
+    job.run(top / "unbroken");
+    for (const jf::Index last : {1, 13, 58, 141}) {
+        job.run(top / "stopped",
+                [&](const jf::sampler_state& state) { return state.step == last; });
+    }
+    job.run(top / "stopped");
+    check_same_run(top / "unbroken", top / "stopped");
+    const auto first = jf::stored_chain(top / "unbroken").state;
+    const auto second = jf::stored_chain(top / "stopped").state;
+    CHECK(first.gathered > 0);
+    CHECK(first.gathered == second.gathered);
+    CHECK(std::ranges::any_of(first.tuning_arrays, [](const auto& entry) {
+        return entry.second.rows() > 0 && entry.second.cols() == 7; // the metric's layers
+    }));
+}
+
 TEST_CASE("a run with constraints is stored in the user's coordinates, and resumes exactly") {
     const testing::temporary_folder top;
     folder_job job;

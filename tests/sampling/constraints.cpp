@@ -10,11 +10,13 @@
 
 namespace {
 
-const jf::constraints every_rule = jf::constraints()
-                                       .simplex("share", 3)
-                                       .positive("rate")
-                                       .between("chance", 2, 4)
-                                       .ordered("cut", 2);
+jf::constraints every_rule() {
+    return jf::constraints()
+        .simplex("share", 3)
+        .positive("rate")
+        .between("chance", 2, 4)
+        .ordered("cut", 2);
+}
 
 // Dirichlet(2, 3, 5), Gamma(3, 1), 2 + 2 Beta(2, 4), and two sorted standard normals.
 double known_shapes(const jf::vector& x, jf::vector& gradient) {
@@ -24,13 +26,15 @@ double known_shapes(const jf::vector& x, jf::vector& gradient) {
            std::log(x[4] - 2) + 3 * std::log(4 - x[4]) - (x[5] * x[5] + x[6] * x[6]) / 2;
 }
 
-const jf::vector known_means{
-    {0.2, 0.3, 0.5, 3, 8.0 / 3, -std::numbers::inv_sqrtpi, std::numbers::inv_sqrtpi}};
+jf::vector known_means() {
+    return jf::vector{
+        {0.2, 0.3, 0.5, 3, 8.0 / 3, -std::numbers::inv_sqrtpi, std::numbers::inv_sqrtpi}};
+}
 
 testing::recipe with_every_rule(const std::string& move) {
     return {.likelihood = known_shapes,
             .move = move,
-            .options = {.seed = 1, .constraints = every_rule}};
+            .options = {.seed = 1, .constraints = every_rule()}};
 }
 
 } // namespace
@@ -39,30 +43,30 @@ TEST_CASE("every move samples constrained parameters, and none would without the
     const testing::density no_jacobian = [](const jf::vector& free, jf::vector& /*gradient*/) {
         jf::vector x(7);
         jf::vector unused(7);
-        return every_rule.constrain(free, x) > -jf::infinity ? known_shapes(x, unused)
-                                                             : -jf::infinity;
+        return every_rule().constrain(free, x) > -jf::infinity ? known_shapes(x, unused)
+                                                               : -jf::infinity;
     };
-    const jf::matrix start = jf::draw_start(every_rule, 24, 1);
+    const jf::matrix start = jf::draw_start(every_rule(), 24, 1);
     for (const std::string move : testing::move_names) {
         CAPTURE(move);
         const jf::Index steps = move == "hamiltonian" ? 300 : 2500;
         const jf::chain chain = testing::sample(with_every_rule(move), start, {steps / 2, steps});
         REQUIRE(chain.dimension() == 7);
         for (jf::Index i = 0; i < 7; ++i) {
-            CHECK_AGREES(jf::mean_estimate(chain.coordinate(i)), known_means[i]);
+            CHECK_AGREES(jf::mean_estimate(chain.coordinate(i)), known_means()[i]);
         }
         CHECK_AGREES(testing::mean_over(chain, [](const jf::vector& x) { return x[3] * x[3]; }),
                      12);
     }
     const jf::chain control = testing::sample({.likelihood = no_jacobian, .move = "de"},
-                                              every_rule.unconstrain(start), {500, 2500});
+                                              every_rule().unconstrain(start), {500, 2500});
     CHECK_DIFFERS(testing::mean_over(control, [](const jf::vector& y) { return std::exp(y[2]); }),
                   3);
 }
 
 TEST_CASE("the log probability of a constrained chain is the user's own, whatever the threads") {
     testing::recipe parts = with_every_rule("all");
-    const jf::matrix start = jf::draw_start(every_rule, 12, 1);
+    const jf::matrix start = jf::draw_start(every_rule(), 12, 1);
     const jf::chain chain = testing::sample(parts, start, {20, 20});
     jf::vector unused(7);
     for (jf::Index row = 0; row < chain.points().rows(); ++row) {
@@ -105,7 +109,7 @@ TEST_CASE("a region still bounds constrained parameters") {
 
 TEST_CASE("starts, periods and states that do not fit the constraints are refused") {
     testing::recipe parts = with_every_rule("de");
-    jf::matrix start = jf::draw_start(every_rule, 12, 1);
+    jf::matrix start = jf::draw_start(every_rule(), 12, 1);
     jf::chain chain = testing::sample(parts, start, {1, 1});
     CHECK_REFUSED(testing::make_sampler({.move = "de"}).extend(chain, 2), "other constraints");
     CHECK_REFUSED(testing::sample(parts, testing::normals(12, 6), {}), "name 7 parameters");

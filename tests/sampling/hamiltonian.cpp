@@ -1,4 +1,5 @@
 #include <jeffreys/core/any_region.hpp>
+#include <jeffreys/sampling/moves/detail/hamiltonian/adaptation.hpp>
 #include <jeffreys/sampling/moves/detail/hamiltonian/trajectory.hpp>
 #include <jeffreys/statistics/diagnose.hpp>
 
@@ -71,15 +72,17 @@ TEST_CASE(
         jf::detail::evaluator_view evaluator(typed);
         jf::matrix factor{{0.3, 0, 0}, {0.1, 0.4, 0}, {-0.1, 0.2, 0.5}};
 
+        jf::matrix layers;
         jf::detail::lockstep_paths paths;
-        paths.plans.push_back({{factor.data(), 3, true}, 1, 4 / static_cast<double>(leaps), leaps});
+        paths.plans.push_back(
+            {{factor.data(), 3, true, &layers}, 1, 4 / static_cast<double>(leaps), leaps});
         paths.velocities = 2 * testing::normals(4, 3, 2);
-        paths.follow(state, evaluator, {});
+        paths.follow(state.walkers, evaluator, {});
         const double energy_error = paths.energy_errors.norm();
         CHECK(energy_error < 1);
         state.walkers = paths.at;
         paths.velocities *= -1;
-        paths.follow(state, evaluator, {});
+        paths.follow(state.walkers, evaluator, {});
         CHECK((paths.at.points - start).norm() < 1e-9);
         return energy_error;
     };
@@ -121,9 +124,7 @@ TEST_CASE("Hamiltonian moves sample a non-centred funnel, and flag the centred o
             return (v * weight).sum() / weight.sum();
         };
     const jf::run_plan plan{.warmup = 400, .steps = 3000};
-    const auto chain = testing::sample({.likelihood = observed_funnel,
-                                        .move = "hamiltonian",
-                                        .hamiltonian = {.target_acceptance = 0.9}},
+    const auto chain = testing::sample({.likelihood = observed_funnel, .move = "hamiltonian"},
                                        testing::normals(16, 10), plan);
     CHECK(jf::diagnose(chain).converged);
     CHECK_AGREES(jf::mean_estimate(chain.coordinate(0)), mean_v(9));
@@ -133,6 +134,34 @@ TEST_CASE("Hamiltonian moves sample a non-centred funnel, and flag the centred o
                                          testing::normals(16, 10), {.warmup = 400, .steps = 500});
     CHECK(centred.state.divergences > 0);
     CHECK_FALSE(jf::diagnose(centred).converged);
+}
+
+TEST_CASE("a second try with shorter steps samples a place that is too sharp for the first" *
+          doctest::test_suite("slow")) {
+    // v is N(0, 1.2^2), and two more are N(0, e^v).
+    const testing::density mild = [](const jf::vector& x, jf::vector& gradient) {
+        const double value = centred_funnel(x, gradient);
+        constexpr double extra = 1 / 1.44 - 1.0 / 9;
+        gradient[0] -= extra * x[0];
+        return value - extra * x[0] * x[0] / 2;
+    };
+    jf::matrix start = testing::normals(8000, 3); // in equilibrium
+    start.col(0) *= 1.2;
+    start.rightCols(2).array().colwise() *= (start.col(0).array() / 2).exp();
+    auto sampler = testing::make_sampler({.likelihood = mild, .move = "hamiltonian"});
+    auto state = sampler.begin(start, {.warmup = 0, .steps = 60});
+    sampler.advance(state, [](const jf::sampler_state& /*seen*/) { return true; });
+    using path = jf::detail::path_adaptation;
+    state.tuning(0, path::log_step) = std::log(1.2); // unstable where v is under about -1
+    state.tuning(0, path::log_time) = std::log(6.0);
+    const Eigen::ArrayXd before = state.walkers.points.col(0);
+    sampler.advance(state);
+    const Eigen::ArrayXd after = state.walkers.points.col(0);
+    CHECK(((before < -2) && (after != before)).count() > 0.8 * (before < -2).count());
+    const double share = (after < -2).cast<double>().mean();
+    const jf::estimate neck{share, std::sqrt(share / 8000)};
+    CHECK_AGREES(neck, std::erfc(2 / 1.2 / std::numbers::sqrt2) / 2);
+    CHECK_DIFFERS(neck, std::erfc(std::numbers::sqrt2) / 2); // were the sd 1
 }
 
 TEST_CASE("Hamiltonian moves reflect at the walls of a box and a ball" *

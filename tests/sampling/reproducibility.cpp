@@ -68,13 +68,13 @@ TEST_CASE("10^12 steps can be asked for and stopped after 1,000") {
     CHECK(chain.stopped_by == jf::stop_reason::observer);
 }
 
-TEST_CASE("stepping allocates nothing, with any move") {
+TEST_CASE("after warm-up, stepping allocates nothing, with any move") {
     for (const std::string move : testing::move_names) {
         CAPTURE(move);
         auto sampler =
             testing::make_sampler({.move = move, .rungs = {1, 0.5, 0.2}, .adaptive = true});
-        auto state = sampler.begin(testing::normals(10, 3), {.warmup = 80, .steps = 20});
-        sampler.advance(state, [](const jf::sampler_state& seen) { return seen.step == 40; });
+        auto state = sampler.begin(testing::normals(10, 3), {.warmup = 80, .steps = 60});
+        sampler.advance(state, [](const jf::sampler_state& seen) { return seen.step == 80; });
         CHECK(testing::allocations_in([&] { sampler.advance(state); }) == 0);
         CHECK(testing::allocations_in([&] { sampler.evaluate_walkers(state); }) > 0);
     }

@@ -9,7 +9,8 @@
 #include <cmath>
 #include <numbers>
 
-TEST_CASE("a walker in a mode of weight 1e-12 is reported as stuck" * doctest::test_suite("slow")) {
+TEST_CASE("a walker in a mode of weight 1e-12 is brought in, or else reported as stuck" *
+          doctest::test_suite("slow")) {
     const testing::density two_modes = [](const jf::vector& x, jf::vector& /*gradient*/) {
         const double spike = std::log(1e-12 / 1e-4) - (x.array() - 50).square().sum() / 2e-4;
         const double bulk = -x.squaredNorm() / 2;
@@ -19,7 +20,9 @@ TEST_CASE("a walker in a mode of weight 1e-12 is reported as stuck" * doctest::t
     const jf::run_plan plan{.warmup = 200, .steps = 4000};
     CHECK(jf::diagnose(testing::sample({.likelihood = two_modes}, start, plan)).converged);
     start.row(11).setConstant(50);
-    const auto found = jf::diagnose(testing::sample({.likelihood = two_modes}, start, plan));
+    CHECK(testing::sample({.likelihood = two_modes}, start, plan).points().maxCoeff() < 10);
+    const auto found = jf::diagnose(testing::sample(
+        {.likelihood = two_modes, .options = {.seed = 1, .gather_walkers = false}}, start, plan));
     CHECK_FALSE(found.converged);
     CHECK(found.reasons.at(0).starts_with("stuck: walker 11 "));
 }
@@ -152,7 +155,7 @@ TEST_CASE("an evidence is right or flagged once some walkers have found a spike"
         const testing::density cube = [](const jf::vector& x, jf::vector& /*gradient*/) {
             return x.cwiseAbs().maxCoeff() < 0.5 ? 0 : -jf::infinity;
         };
-        jf::matrix start = jf::draw_start(jf::box(dimension, -0.5, 0.5), 8 * 32, 1);
+        jf::matrix start = jf::draw_start(jf::box(dimension, -0.5, 0.5), 256, 1);
         start.topRows(found) *= 3 * width;
         return testing::sample({.likelihood = spike_and_slab,
                                 .prior = cube,

@@ -100,7 +100,7 @@ TEST_CASE("neither a mean nor its error is ever -0") {
     CHECK(jf::detail::with_decimals(-0.004, 3) == "-0.004");
 }
 
-TEST_CASE("one odd chain among many is named") {
+TEST_CASE("one odd chain among many is named" * doctest::test_suite("slow")) {
     struct odd_chain {
         jf::Index walkers;
         double scale;
@@ -131,7 +131,8 @@ TEST_CASE("an alternating chain is judged by its spread") {
     CHECK(jf::autocorrelation_time(testing::sticky_normals(2000, 1, 1, -0.9, 1).points()) > 0);
 }
 
-TEST_CASE("walkers that arrive late are flagged, however briefly they were away") {
+TEST_CASE("walkers that arrive late are flagged, however briefly they were away" *
+          doctest::test_suite("slow")) {
     const jf::point_set sound = testing::sticky_normals(20'000, 32, 3, 0.8, 1); // it is thinned
     const auto away = [&](jf::Index first, jf::Index steps, jf::Index walkers, double distance) {
         return verdict_after(sound, [&](jf::matrix& series) {
@@ -222,7 +223,11 @@ TEST_CASE("heavy tails that all walkers share pass, and do not hide a far walker
     for (const int kind : {0, 1, 2, 4}) {
         check_few_alarms(40, [&](auto seed) { return with_tails(kind, seed); });
     }
-    CHECK(jf::diagnose(with_tails(1, 1)).notes.at(0).starts_with("heavy tails"));
+    for (std::uint64_t seed = 1; seed <= 8; ++seed) {
+        CHECK(jf::diagnose(with_tails(0, seed)).notes.at(0).starts_with("heavy tails"));
+        CHECK(jf::diagnose(with_tails(1, seed)).notes.at(0).starts_with("heavy tails"));
+        CHECK(jf::diagnose(testing::sticky_normals(1000, 16, 3, 0.5, seed)).notes.empty());
+    }
     CHECK_REASON(verdict_after(with_tails(0, 1),
                                [](jf::matrix& series) { series.block(0, 5, 5, 1).array() += 1e4; }),
                  "far samples: slope");

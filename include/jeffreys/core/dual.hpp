@@ -275,5 +275,5 @@ private:
 } // namespace jeffreys
 
 /// The limits are those of double, as doubles.
-template <int Width, class Real>
+template <int Width, class Real> // NOLINTNEXTLINE(bugprone-std-namespace-modification)
 struct std::numeric_limits<jeffreys::dual<Width, Real>> : std::numeric_limits<double> {};

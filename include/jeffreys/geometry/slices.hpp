@@ -150,7 +150,8 @@ void continue_slicing(slicing_state& state, const Decoder& map, const Region& ar
             const matrix start = start_in_slab(outputs, slabs.back(), walkers);
             auto inside = sampler(posterior(area, slab_volume(map, slabs)), stretch_move{},
                                   sampler_options{.seed = (options.seed << 16U) + state.samplers++,
-                                                  .failures = on_failure::reject},
+                                                  .failures = on_failure::reject,
+                                                  .gather_walkers = false},
                                   runner);
             const Index thin = std::clamp<Index>(options.steps * walkers / kept, 1, options.steps);
             const chain drawn = inside.run(

@@ -43,6 +43,7 @@ struct move_needs {
     bool gradients = false;      ///< Every evaluation must give gradients.
     bool allows_periods = false; ///< It stays exact with periodic coordinates.
     Index tuning = 0;            ///< How many numbers it keeps per rung.
+    bool continuous = false; ///< Any real point is a state, so warm-up may put a walker anywhere.
 };
 
 namespace detail {

@@ -17,6 +17,8 @@ struct sampler_options {
     on_failure failures = on_failure::stop;
     bool allow_few_walkers = false; ///< Fewer than twice the dimension, for an ensemble move.
     jeffreys::constraints constraints{};
+    bool gather_walkers = true; ///< Warm-up brings in walkers that are stranded.
+    bool check_gradient = true; ///< Refuses at the start a gradient that differences contradict.
 };
 
 } // namespace jeffreys

@@ -6,6 +6,7 @@
 #include <jeffreys/sampling/walker_set.hpp>
 
 #include <algorithm>
+#include <map>
 
 namespace jeffreys {
 
@@ -26,6 +27,7 @@ struct sampler_state {
 
     Index evaluations = 0; ///< Of the tempered term, warm-up included.
     Index failures = 0;    ///< Evaluations that failed and were rejected, warm-up included.
+    Index gathered = 0;    ///< Times that warm-up brought in a stranded walker.
 
     // Counted since warm-up ended.
     vector accepted;       ///< Moves, per row.
@@ -42,6 +44,9 @@ struct sampler_state {
 
     /// If there are any, the walkers are in free coordinates, with the Jacobian in their reference.
     jeffreys::constraints constraints;
+
+    /// What a move keeps that has no fixed size, by the place in `tuning` that it belongs to.
+    std::map<Index, matrix> tuning_arrays;
 
     Index rungs() const { return betas.size(); }
     Index walkers_per_rung() const { return rungs() > 0 ? walkers.size() / rungs() : 0; }

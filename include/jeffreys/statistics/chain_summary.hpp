@@ -35,7 +35,7 @@ template <sample_source Source>
 chain_summary tabulate(const Source& source, std::span<const std::string> names) {
     require(source.steps() >= 4, "the chain has ", source.steps(),
             " kept steps, and a summary needs 4; run longer");
-    chain_summary out{names_or_numbers(names, source.dimension(), "x")};
+    chain_summary out{coordinate_names(source, names)};
     out.steps = source.steps();
     out.walkers = source.walkers();
     out.stride = divide_up(out.steps, std::max<Index>(1000, (Index{1} << 22) / out.walkers));

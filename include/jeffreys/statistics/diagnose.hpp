@@ -52,11 +52,23 @@ inline void judge_replicas(verdict& found, const vector& shares,
 }
 
 /// Adds what only the sampler's state and the hotter rungs know.
+/// Without names of the caller's, those that the chain's constraints give, or else numbers.
+template <sample_source Source>
+std::vector<std::string> coordinate_names(const Source& source,
+                                          std::span<const std::string> names) {
+    if constexpr (requires { source.state.constraints.names(); }) {
+        if (names.empty() && !source.state.constraints.empty()) {
+            return source.state.constraints.names();
+        }
+    }
+    return names_or_numbers(names, source.dimension(), "x");
+}
+
 template <sample_source Source>
 verdict with_state(verdict found, const Source& source, std::span<const std::string> names) {
     if constexpr (chain_source<Source>) {
         add_reason(found, frozen_level(source));
-        if (const vector betas = source.betas(); betas.size() > 1 && betas.minCoeff() == 0) {
+        if (const vector& betas = source.betas(); betas.size() > 1 && betas.minCoeff() == 0) {
             found.notes.push_back(text("for the evidence, ", evidence_assumption));
         }
     }
@@ -64,6 +76,17 @@ verdict with_state(verdict found, const Source& source, std::span<const std::str
         judge_replicas(found, source.state.variance_between_replicas(), names);
         judge_divergences(found, source.state.divergences,
                           source.state.sampling_steps() * source.walkers());
+    }
+    if constexpr (requires { source.state.gathered; }) {
+        if (!found.converged && source.state.tuning.size() > 0 && source.state.plan.warmup < 100) {
+            found.notes.push_back(text("the move had ", source.state.plan.warmup,
+                                       " steps of warm-up to tune itself; give it 150 or more"));
+        }
+        if (source.state.gathered > 0) {
+            found.notes.push_back(text("warm-up brought in stranded walkers ",
+                                       source.state.gathered,
+                                       " time(s), from places that hold next to no mass"));
+        }
     }
     return found;
 }
@@ -114,7 +137,7 @@ template <sample_source Source>
 verdict diagnose(const Source& source, std::span<const std::string> names = {},
                  const convergence_criteria& criteria = {}) {
     detail::require(source.walkers() > 0, "there is no chain to judge: no step has been taken");
-    const auto labels = detail::names_or_numbers(names, source.dimension(), "x");
+    const auto labels = detail::coordinate_names(source, names);
     convergence_judge judge(criteria);
     detail::add_coordinates(judge, source, labels);
     matrix log_prob;

@@ -63,7 +63,9 @@ struct sampled_fit {
 
 private:
     std::optional<regression_record> attempt() {
-        auto walk = sampler(*density, hamiltonian_move(move()), {.seed = seed()}, runner);
+        auto walk =
+            sampler(*density, hamiltonian_move(move()),
+                    {.seed = seed(), .gather_walkers = false, .check_gradient = false}, runner);
         if (state.walk.rungs() == 0) {
             state.walk =
                 walk.begin(state.start, {.warmup = options.warmup, .steps = options.steps});

@@ -11,9 +11,7 @@ JEFFREYS_INLINE void save_checkpoint(const std::filesystem::path& path, const ch
         file.tensors[name] = {{values.rows(), values.cols()}, values};
     };
     detail::for_each_array(saved.state, put);
-    if (saved.state.divergent_starts.rows() > 0) {
-        put("divergent_starts", saved.state.divergent_starts);
-    }
+    detail::put_optional_parts(file, "", saved.state);
     const auto counts = detail::counts_of(saved.state);
     vector numbers(counts.size());
     for (Index i = 0; i < numbers.size(); ++i) {
@@ -27,7 +25,6 @@ JEFFREYS_INLINE void save_checkpoint(const std::filesystem::path& path, const ch
     }
     file.metadata["checkpoint_version"] = detail::checkpoint_version;
     if (!saved.state.constraints.empty()) {
-        file.metadata["checkpoint_version"] = detail::constrained_checkpoint_version;
         detail::put_constraints(file, saved.state.constraints);
     }
     file.metadata["checksum"] = detail::checksum_of(file);
@@ -41,13 +38,11 @@ JEFFREYS_INLINE checkpoint load_checkpoint(const std::filesystem::path& path) {
                         ": the checkpoint is damaged; restore it from a copy, or start a new run");
     };
     check(file.metadata.contains("checkpoint_version"));
-    const bool constrained =
-        file.metadata["checkpoint_version"] == detail::constrained_checkpoint_version;
-    detail::require(
-        constrained || file.metadata["checkpoint_version"] == detail::checkpoint_version,
-        path.string(), ": it has checkpoint format ",
-        detail::in_quotes(file.metadata["checkpoint_version"]), ", and this version reads up to ",
-        detail::constrained_checkpoint_version, "; update jeffreys");
+    const std::string version = file.metadata["checkpoint_version"];
+    detail::require(version == "1" || version == detail::checkpoint_version, path.string(),
+                    ": it has checkpoint format ", detail::in_quotes(version),
+                    ", and this version reads up to ", detail::checkpoint_version,
+                    "; update jeffreys");
     check(file.metadata["checksum"] == detail::checksum_of(file));
 
     checkpoint loaded;
@@ -57,11 +52,6 @@ JEFFREYS_INLINE checkpoint load_checkpoint(const std::filesystem::path& path) {
         values = file.tensors[name].values;
     };
     detail::for_each_array(loaded.state, get);
-    if (file.tensors.contains("divergent_starts")) {
-        get("divergent_starts", loaded.state.divergent_starts);
-        check(loaded.state.divergent_starts.cols() == loaded.state.dimension() &&
-              loaded.state.divergent_starts.allFinite());
-    }
     const auto counts = detail::counts_of(loaded.state);
     vector numbers;
     get("counts", numbers);
@@ -72,10 +62,11 @@ JEFFREYS_INLINE checkpoint load_checkpoint(const std::filesystem::path& path) {
     }
     get("seconds", numbers);
     check(numbers.size() == 1 && detail::is_consistent(loaded.state));
-    if (constrained) {
+    if (file.tensors.contains("constraints")) {
         loaded.state.constraints = detail::get_constraints(file);
         check(loaded.state.constraints.free_dimension() == loaded.state.dimension());
     }
+    check(detail::get_optional_parts(file, "", loaded.state));
     loaded.seconds = numbers[0];
     loaded.state.walkers.reference.blobs.resize(loaded.state.walkers.size(), 0);
     for (const auto& [key, value] : file.metadata) {

@@ -8,13 +8,13 @@
 #include <nlohmann/json.hpp>
 
 #include <array>
+#include <charconv>
 #include <concepts>
 #include <string_view>
 
 namespace jeffreys::detail {
 
-inline constexpr const char* checkpoint_version = "1";
-inline constexpr const char* constrained_checkpoint_version = "2"; // adds the constraints
+inline constexpr const char* checkpoint_version = "2";
 inline constexpr std::string_view setting_prefix = "setting.";
 
 inline std::string valid_utf8(const std::string& words) {
@@ -46,6 +46,50 @@ auto counts_of(std::convertible_to<const sampler_state&> auto& state) {
     return std::array{&state.plan.warmup, &state.plan.steps,  &state.plan.thin,
                       &state.step,        &state.evaluations, &state.failures,
                       &state.round_trips, &state.divergences};
+}
+
+/// What format 2 adds. Each is left out while it is empty or 0, as it is in a state of format 1.
+inline void put_optional_parts(tensor_file& file, const std::string& prefix,
+                               const sampler_state& state) {
+    const auto put = [&](const std::string& name, const matrix& values) {
+        if (values.size() > 0) {
+            file.tensors[prefix + name] = {{values.rows(), values.cols()}, values};
+        }
+    };
+    put("gathered",
+        matrix::Constant(state.gathered > 0 ? 1 : 0, 1, static_cast<double>(state.gathered)));
+    put("divergent_starts", state.divergent_starts);
+    for (const auto& [place, values] : state.tuning_arrays) {
+        put(text("tuning.", place), values);
+    }
+}
+
+/// False if they are damaged. The state must have its other arrays and its constraints.
+inline bool get_optional_parts(const tensor_file& file, const std::string& prefix,
+                               sampler_state& state) {
+    const auto get = [&](const std::string& name) {
+        const auto found = file.tensors.find(prefix + name);
+        return found == file.tensors.end() ? matrix() : found->second.values;
+    };
+    const double gathered = get("gathered").sum();
+    const matrix& starts = state.divergent_starts = get("divergent_starts");
+    if (!(gathered >= 0 && gathered < 0x1p60) || !starts.allFinite() ||
+        (starts.rows() > 0 && starts.cols() != state.chain_dimension())) {
+        return false;
+    }
+    state.gathered = static_cast<Index>(gathered);
+    const std::string stem = prefix + "tuning.";
+    for (const auto& [name, item] : file.tensors) {
+        if (name.starts_with(stem)) {
+            Index place = -1;
+            std::from_chars(name.data() + stem.size(), name.data() + name.size(), place);
+            if (place < 0 || place >= state.tuning.size()) {
+                return false;
+            }
+            state.tuning_arrays[place] = item.values;
+        }
+    }
+    return true;
 }
 
 /// A row for each block: its kind, its size and its bounds. The names are metadata.

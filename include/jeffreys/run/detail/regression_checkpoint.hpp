@@ -61,6 +61,7 @@ inline tensor_file regression_tensors(const regression_checkpoint& saved) {
         array(name, matrix::Map(list.data(), std::ssize(list), 1));
     });
     array("kept", matrix::Map(saved.fit.kept.data(), std::ssize(saved.fit.kept), 1));
+    put_optional_parts(file, "walk.", saved.fit.walk);
     file.metadata = {{regression_version_key, regression_version},
                      {"settings", saved.settings.dump()}};
     file.metadata["checksum"] = checksum_of(file);
@@ -98,7 +99,8 @@ inline regression_checkpoint load_regression(const std::filesystem::path& path) 
     array("kept", list);
     loaded.fit.kept.assign(list.begin(), list.end());
     sampler_state& walk = loaded.fit.walk;
-    check(loaded.settings.is_object() && (walk.rungs() == 0 || is_consistent(walk)));
+    check(loaded.settings.is_object() && (walk.rungs() == 0 || is_consistent(walk)) &&
+          get_optional_parts(file, "walk.", walk));
     walk.walkers.reference.blobs.resize(walk.walkers.size(), 0);
     return loaded;
 }

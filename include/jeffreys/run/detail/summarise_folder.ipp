@@ -44,8 +44,7 @@ inline chain_summary summarise_run(const std::filesystem::path& folder, const js
     });
     if (stored.empty()) {
         out.verdict.notes.emplace_back(
-            "the run has not ended, so this is the verdict of `diagnose` "
-            "so far, and the parameters have no names yet");
+            "the run has not ended, so this is the verdict of `diagnose` so far");
     }
     return out;
 }

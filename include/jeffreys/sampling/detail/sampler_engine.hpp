@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jeffreys/sampling/detail/density_probe.hpp>
 #include <jeffreys/sampling/detail/swaps.hpp>
 #include <jeffreys/sampling/detail/target_evaluator.hpp>
 #include <jeffreys/sampling/observers.hpp>
@@ -41,6 +42,10 @@ protected:
 
 private:
     move_needs checked_needs(const matrix_view& points, Index walkers) const;
+
+    density_probe probe_for(const sampler_state& state);
+    void escape_overflow(sampler_state& state);
+    void gather(sampler_state& state, random_stream& random);
 
     sampler_options options_;
     rung_swapper swapper_;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <jeffreys/sampling/detail/gather.hpp>
+#include <jeffreys/sampling/detail/gradient_check.hpp>
+#include <jeffreys/sampling/detail/overflow_retreat.hpp>
 #include <jeffreys/sampling/detail/sampler_engine.hpp>
 #include <jeffreys/sampling/detail/start_checks.hpp>
 
@@ -29,7 +32,14 @@ JEFFREYS_INLINE sampler_state sampler_engine::begin(const matrix_view& given,
     }
     check_start_points(state, needs);
     evaluate_walkers(state);
+    if (needs.continuous && options_.gather_walkers && plan.warmup > 0) {
+        escape_overflow(state);
+    }
     check_start_values(state);
+    if (needs.gradients && needs.continuous && options_.check_gradient) {
+        density_probe probe = probe_for(state);
+        check_gradient(state, probe);
+    }
     return state;
 }
 
@@ -38,8 +48,8 @@ JEFFREYS_INLINE stop_reason sampler_engine::take_steps(sampler_state& state,
     check_plan(state.plan);
     require(state.constraints.description() == options_.constraints.description(),
             "this state was begun by a sampler with other constraints");
-    check_layout(state, checked_needs(state.walkers.points, state.walkers_per_rung()),
-                 evaluator_.blob_size());
+    const move_needs needs = checked_needs(state.walkers.points, state.walkers_per_rung());
+    check_layout(state, needs, evaluator_.blob_size());
     while (state.step < state.plan.warmup + state.plan.steps) {
         if (state.step == state.plan.warmup) {
             reset_counts(state);
@@ -52,6 +62,10 @@ JEFFREYS_INLINE stop_reason sampler_engine::take_steps(sampler_state& state,
             if (state.step < state.plan.warmup) {
                 adapt_ladder(state, rates);
             }
+        }
+        if (needs.continuous && options_.gather_walkers &&
+            is_time_to_gather(state, needs.gradients)) {
+            gather(state, random);
         }
         ++state.step;
         if (const stop_reason reason = watch(state); reason != stop_reason::none) {
@@ -68,6 +82,29 @@ JEFFREYS_INLINE void sampler_engine::evaluate_walkers(sampler_state& state) {
     std::iota(rows.begin(), rows.end(), 0);
     evaluator_.bind(state);
     evaluate(state.walkers, rows);
+}
+
+JEFFREYS_INLINE density_probe sampler_engine::probe_for(const sampler_state& state) {
+    return {state, options_.periods, [this](walker_set& set, std::span<const Index> rows) {
+                evaluator_.on_trial([&] { evaluate(set, rows); });
+            }};
+}
+
+JEFFREYS_INLINE void sampler_engine::escape_overflow(sampler_state& state) {
+    for (Index row = 0; row < state.walkers.size(); ++row) {
+        if (!is_usable(state.walkers, row, state.betas[row / state.walkers_per_rung()]) &&
+            evaluator_.overflows_at(state.walkers, row)) {
+            density_probe probe = probe_for(state);
+            retreat_from_overflow(state, row, probe);
+        }
+    }
+}
+
+JEFFREYS_INLINE void sampler_engine::gather(sampler_state& state, random_stream& random) {
+    density_probe probe = probe_for(state);
+    for (Index rung = 0; rung < state.rungs(); ++rung) {
+        rung_gatherer(state, rung, probe, random).run();
+    }
 }
 
 JEFFREYS_INLINE move_needs sampler_engine::checked_needs(const matrix_view& points,

@@ -17,8 +17,8 @@ JEFFREYS_INLINE void record_divergence(sampler_state& state, Index row) {
     matrix& starts = state.divergent_starts;
     if (state.step >= state.plan.warmup) {
         const Index place = starts.rows() < most ? starts.rows() : state.divergences % most;
-        starts.conservativeResize(std::max(starts.rows(), place + 1), state.dimension());
-        starts.row(place) = state.walkers.points.row(row);
+        starts.conservativeResize(std::max(starts.rows(), place + 1), state.chain_dimension());
+        starts.row(place) = state.position(row);
     }
     ++state.divergences;
 }

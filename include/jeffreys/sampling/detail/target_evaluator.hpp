@@ -49,6 +49,12 @@ public:
     void evaluate(walker_set& set, std::span<const Index> rows, const executor_view& runner,
                   const remote_rows& remote = {});
 
+    /// Evaluations within `work` are of points that no move proposed, and -inf if they fail.
+    void on_trial(const std::function<void()>& work);
+
+    /// Whether the arithmetic at a row leaves the range of floating point.
+    bool overflows_at(walker_set set, Index row);
+
     /// What each process does with its share of a remote batch.
     std::optional<row_failure> evaluate_share(const matrix& points, matrix& results,
                                               const executor_view& runner);
@@ -56,13 +62,17 @@ public:
 private:
     void evaluate_terms(walker_set& set, std::span<const Index> rows, const executor_view& runner,
                         const remote_rows& remote);
-    void settle_failures(const char* name, const matrix& points, std::span<const Index> rows,
-                         term_values& term, const first_exception& failure);
+    void settle_failures(const char* name, std::vector<any_density>& copies, const matrix& points,
+                         std::span<const Index> rows, term_values& term,
+                         const first_exception& failure);
+    bool is_excused(const matrix& points, Index row, const term_values& term,
+                    std::vector<any_density>& copies);
     [[noreturn]] void stop(const char* name, const matrix& points, const term_values& term,
                            Index row, const first_exception& failure) const;
 
     reference_cost cost_;
     on_failure policy_;
+    bool on_trial_ = false;
     std::vector<any_density> reference_; // a copy for each worker
     std::vector<any_density> tempered_;
     std::vector<Index> allowed_;

@@ -4,6 +4,7 @@
 #include <jeffreys/sampling/detail/target_evaluator.hpp>
 
 #include <algorithm>
+#include <cfenv>
 #include <cmath>
 #include <numeric>
 
@@ -54,6 +55,20 @@ inline first_exception evaluate_remotely(const remote_rows& remote, const matrix
     return {};
 }
 
+/// Whether `work` overflows, or underflows and meets a pole. The caller's flags are kept.
+inline bool leaves_range(const std::function<void()>& work) {
+    struct held_flags {
+        held_flags() { std::feholdexcept(&before); }
+        held_flags(const held_flags&) = delete;
+        held_flags& operator=(const held_flags&) = delete;
+        ~held_flags() { std::fesetenv(&before); }
+        std::fenv_t before{};
+    } const held;
+    work();
+    constexpr int pole = FE_UNDERFLOW | FE_DIVBYZERO;
+    return std::fetestexcept(FE_OVERFLOW) != 0 || std::fetestexcept(pole) == pole;
+}
+
 JEFFREYS_INLINE target_evaluator::target_evaluator(const any_density& reference,
                                                    reference_cost cost, const any_density& tempered,
                                                    Index workers, on_failure policy)
@@ -88,7 +103,7 @@ JEFFREYS_INLINE void target_evaluator::evaluate_terms(walker_set& set, std::span
         const auto failure =
             evaluate_term(reference_, cost_ == reference_cost::cheap ? alone : runner, set.points,
                           rows, set.reference);
-        settle_failures("prior", set.points, rows, set.reference, failure);
+        settle_failures("prior", reference_, set.points, rows, set.reference, failure);
         allowed_.reserve(set.size());
         allowed_.clear();
         for (const Index row : rows) {
@@ -103,7 +118,37 @@ JEFFREYS_INLINE void target_evaluator::evaluate_terms(walker_set& set, std::span
     const auto failure = remote ? evaluate_remotely(remote, set.points, rows, set.tempered)
                                 : evaluate_term(tempered_, runner, set.points, rows, set.tempered);
     state_->evaluations += std::ssize(rows);
-    settle_failures(flat ? "density" : "likelihood", set.points, rows, set.tempered, failure);
+    settle_failures(flat ? "density" : "likelihood", tempered_, set.points, rows, set.tempered,
+                    failure);
+}
+
+JEFFREYS_INLINE void target_evaluator::on_trial(const std::function<void()>& work) {
+    on_trial_ = true;
+    try {
+        work();
+    } catch (...) {
+        on_trial_ = false;
+        throw;
+    }
+    on_trial_ = false;
+}
+
+JEFFREYS_INLINE bool target_evaluator::overflows_at(walker_set set, Index row) {
+    return leaves_range([&] { on_trial([&] { evaluate(set, {&row, 1}, serial_executor{}); }); });
+}
+
+/// Warm-up goes far afield and keeps nothing, so an overflow there cuts no hole in the density.
+/// That ends if the walkers themselves have run off.
+JEFFREYS_INLINE bool target_evaluator::is_excused(const matrix& points, Index row,
+                                                  const term_values& term,
+                                                  std::vector<any_density>& copies) {
+    if (state_->step >= state_->plan.warmup ||
+        state_->walkers.points.cwiseAbs().maxCoeff() > 1e100) {
+        return false;
+    }
+    term_values again = term;
+    return leaves_range(
+        [&] { evaluate_term(copies, serial_executor{}, points, {&row, 1}, again); });
 }
 
 JEFFREYS_INLINE std::optional<row_failure>
@@ -127,26 +172,28 @@ target_evaluator::evaluate_share(const matrix& points, matrix& results,
     return std::nullopt;
 }
 
-JEFFREYS_INLINE void target_evaluator::settle_failures(const char* name, const matrix& points,
-                                                       std::span<const Index> rows,
-                                                       term_values& term,
-                                                       const first_exception& failure) {
+JEFFREYS_INLINE void
+target_evaluator::settle_failures(const char* name, std::vector<any_density>& copies,
+                                  const matrix& points, std::span<const Index> rows,
+                                  term_values& term, const first_exception& failure) {
     if (failure.machine_fault) { // to reject the point would cut a hole in the density
         if (policy_ == on_failure::reject) {
             std::rethrow_exception(failure.thrown);
         }
         stop(name, points, term, *failure.row, failure);
     }
+    const bool strict = !on_trial_ && policy_ == on_failure::stop;
     for (const Index row : rows) {
         if (term.values[row] < infinity) [[likely]] {
             continue;
         }
-        if (policy_ == on_failure::stop) {
+        const bool threw = failure.thrown && *failure.row == row;
+        if (strict && (threw || !is_excused(points, row, term, copies))) {
             stop(name, points, term, row, failure);
         }
         term.values[row] = -infinity;
         std::fill_n(term.blobs.row(row).data(), term.blobs.cols(), not_a_number);
-        ++state_->failures;
+        state_->failures += !on_trial_ && policy_ == on_failure::reject ? 1 : 0;
     }
 }
 

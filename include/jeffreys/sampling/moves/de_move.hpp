@@ -27,7 +27,7 @@ struct de_move {
         detail::require(gamma >= 0 && jitter >= 0 && gamma + jitter < infinity,
                         "differential evolution has gamma ", gamma, " and jitter ", jitter,
                         "; give finite numbers, 0 or more");
-        return {.walkers = 4, .allows_periods = true};
+        return {.walkers = 4, .allows_periods = true, .continuous = true};
     }
 
     std::string description() const {

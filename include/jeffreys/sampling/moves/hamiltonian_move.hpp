@@ -12,15 +12,15 @@ namespace jeffreys {
 
 struct hamiltonian_options {
     double target_acceptance = 0.7; ///< Of the harmonic mean over walkers, which heeds the worst.
-    Index max_leaps = 256;          ///< Gradients per path.
-    Index dense_metric_up_to = 64;  ///< In more dimensions the metric is diagonal.
+    Index max_leaps = 256;          ///< In one path; a second try has four times as many.
+    Index dense_metric_up_to = 64;  ///< In more, the metric is a diagonal and a few directions.
 
     bool operator==(const hamiltonian_options&) const = default;
 };
 
-/// Hamiltonian Monte Carlo with all walkers in step. During warm-up each rung tunes its step size,
-/// its metric, and its path length by the ChEES criterion (Hoffman, Radul and Sountsov 2021).
-/// Paths reflect at the walls of a region.
+/// Hamiltonian Monte Carlo with all walkers in step. Warm-up first takes the walkers to the bulk.
+/// Then each rung tunes its step size, its metric by the Fisher divergence, and its path length by
+/// the ChEES criterion (Hoffman, Radul and Sountsov 2021). Paths reflect at the walls of a region.
 class hamiltonian_move {
 public:
     hamiltonian_move() = default;

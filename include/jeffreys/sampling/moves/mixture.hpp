@@ -32,7 +32,7 @@ public:
     }
 
     move_needs needs(Index dimension) const {
-        move_needs all{.walkers = 1, .spanning = false, .allows_periods = true};
+        move_needs all{.walkers = 1, .spanning = false, .allows_periods = true, .continuous = true};
         for_each_used(parts_, [&](const auto& part) {
             const move_needs one = detail::needs_of(part.move, dimension);
             all.walkers = std::max(all.walkers, one.walkers);
@@ -40,6 +40,7 @@ public:
             all.gradients |= one.gradients;
             all.allows_periods &= one.allows_periods;
             all.tuning += one.tuning;
+            all.continuous &= one.continuous;
         });
         return all;
     }

@@ -32,7 +32,7 @@ struct snooker_move {
     move_needs needs(Index /*dimension*/) const {
         detail::require(gamma > 0 && gamma < infinity, "the snooker move's gamma is ", gamma,
                         "; give a positive number");
-        return {.walkers = 6, .allows_periods = true};
+        return {.walkers = 6, .allows_periods = true, .continuous = true};
     }
 
     std::string description() const {

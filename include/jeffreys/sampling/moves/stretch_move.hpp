@@ -30,7 +30,7 @@ struct stretch_move {
     move_needs needs(Index /*dimension*/) const {
         detail::require(scale > 1 && scale < infinity, "the stretch move's scale is ", scale,
                         "; give a number above 1");
-        return {.allows_periods = true};
+        return {.allows_periods = true, .continuous = true};
     }
 
     std::string description() const {

@@ -39,7 +39,8 @@ struct walk_move {
                         "; give 2 or more, or 0 for every partner");
         detail::require(scale > 0 && scale < infinity, "the walk move's scale is ", scale,
                         "; give a positive number");
-        return {.walkers = std::max<Index>(4, 2 * subset), .allows_periods = true};
+        return {
+            .walkers = std::max<Index>(4, 2 * subset), .allows_periods = true, .continuous = true};
     }
 
     std::string description() const {

@@ -65,7 +65,8 @@ inline departure odd_walker_of(const std::string& name, const matrix_view& serie
             sentence("odd walker: the ", spread ? "sd" : "mean", " of ", name, " is ",
                      moment(series.col(odd), spread), " for walker ", odd, ", and ",
                      moment(series.col(usual), spread),
-                     " for a typical one; warm up for longer, or start it among the others")};
+                     " for a typical one; warm up for longer or, if it may be in another mode, add "
+                     "temperatures")};
 }
 
 /// Paths begin at samples, so if divergences have no place, the scores of their starts are
@@ -136,6 +137,7 @@ inline quantity_record examine(const std::string& name, const matrix_view& serie
     out.median = scores.median - out.parts.origin;
     out.heavy_tails =
         part_reaches(out.parts.stretches, out.median).show_heavy_tails(scores.median_distance);
+    out.power_tails = has_power_tails(scores.sorted, scores.median);
     if (const double sd = moment(halves, true); !out.heavy_tails && sd > 0 && sd < infinity) {
         out.sizes[4] = size_of(((halves.array() - halves.mean()) / sd).square().matrix());
     }

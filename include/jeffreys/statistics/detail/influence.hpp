@@ -57,6 +57,23 @@ private:
     double index_ = 0;
 };
 
+/// Whether the furthest values fall off like x^(-1 / index) with an index over a quarter, where the
+/// fourth moment is infinite. Hill's estimate takes any skewed tail for a power; that of Dekkers,
+/// Einmahl and de Haan does not, but is noisier.
+inline bool has_power_tails(const vector& sorted, double median) {
+    const Index count =
+        std::min(sorted.size() / 5, static_cast<Index>(3 * std::sqrt(sorted.size())));
+    vector logs(count + 1);
+    for (Index k = 0, low = 0, high = sorted.size() - 1; k <= count; ++k) {
+        logs[k] = std::log(median - sorted[low] > sorted[high] - median ? median - sorted[low++]
+                                                                        : sorted[high--] - median);
+    }
+    const Eigen::ArrayXd excess = logs.head(count).array() - logs[count];
+    const double hill = count >= 50 ? excess.mean() : 0;
+    return hill > 0.2 && hill < infinity &&
+           (hill > 0.33 || hill + 1 - 0.5 / (1 - hill * hill / excess.square().mean()) > 0.25);
+}
+
 /// A series with and without some of its parts.
 struct influence {
     influence(const std::vector<tally>& parts, const std::vector<Index>& left_out) {

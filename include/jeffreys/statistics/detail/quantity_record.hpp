@@ -54,6 +54,7 @@ struct quantity_record {
     part_tallies parts{};
     double median = 0; ///< From the parts' origin.
     bool heavy_tails = false;
+    bool power_tails = false; ///< So heavy that the sd has no standard error.
 };
 
 } // namespace jeffreys::detail

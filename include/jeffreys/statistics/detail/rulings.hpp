@@ -2,10 +2,11 @@
 
 // From the records of all quantities to the verdict.
 
+#include <jeffreys/statistics/convergence_criteria.hpp>
 #include <jeffreys/statistics/detail/influence.hpp>
 #include <jeffreys/statistics/detail/normal_scores.hpp>
 #include <jeffreys/statistics/detail/number_text.hpp>
-#include <jeffreys/statistics/verdict.hpp>
+#include <jeffreys/statistics/detail/quantity_record.hpp>
 
 #include <algorithm>
 #include <array>
@@ -68,27 +69,27 @@ public:
         }
     }
 
-    verdict result() const {
-        verdict out;
-        out.criteria = criteria_;
-        out.allowed_rhat = allowed_rhat_;
-        if (count_ > 0) {
-            out.min_ess = min_ess_;
-            out.max_rhat = max_rhat_;
-        }
-        for (const finding* kind :
-             {&stuck_, &modes_, &drift_, &odd_, &far_, &divergences_, &rhat_, &ess_, &length_}) {
-            if (!kind->words.empty()) {
-                out.reasons.push_back(kind->words);
-            }
-        }
-        if (!tails_.words.empty()) {
-            out.notes.push_back(tails_.words);
-        }
-        return out;
+    double min_ess() const { return count_ > 0 ? min_ess_ : 0; }
+    double max_rhat() const { return count_ > 0 ? max_rhat_ : infinity; }
+    double allowed_rhat() const { return allowed_rhat_; }
+
+    std::vector<std::string> reasons() const {
+        return words_of(
+            {&stuck_, &modes_, &drift_, &odd_, &far_, &divergences_, &rhat_, &ess_, &length_});
     }
+    std::vector<std::string> notes() const { return words_of({&tails_}); }
 
 private:
+    static std::vector<std::string> words_of(std::initializer_list<const finding*> kinds) {
+        std::vector<std::string> sentences;
+        for (const finding* kind : kinds) {
+            if (!kind->words.empty()) {
+                sentences.push_back(kind->words);
+            }
+        }
+        return sentences;
+    }
+
     /// The autocorrelation that is measured falls short of the whole, most of all in sticky tails.
     static constexpr double variance_margin = 1.5;
 
@@ -96,13 +97,20 @@ private:
     double tolerance() const { return std::max(criteria_.max_rhat * criteria_.max_rhat - 1, 0.0); }
 
     void on_trapped_walkers(const quantity_record& one) {
-        const char* mend = "; warm up for longer, or start nearer to the bulk";
+        for (const tally& walker : one.parts.walkers) {
+            if (std::max(walker.highest, -walker.lowest) > 1e100) {
+                stuck_.note(3, "no bounds: ", one.name,
+                            " has run off toward infinity; give it a proper prior, or a region");
+            }
+        }
         if (!one.idle.empty()) {
-            stuck_.note(2, "stuck: ", walker_list(one.idle), " hardly ever moved", mend);
+            stuck_.note(2, "stuck: ", walker_list(one.idle),
+                        " hardly ever moved; warm up for longer, or start nearer to the bulk");
         }
         if (one.apart.size() == 1) {
             stuck_.note(1, "stuck: ", walker_list(one.apart), " never came near the others in ",
-                        one.name, mend);
+                        one.name,
+                        "; warm up for longer or, if it may be in another mode, add temperatures");
         } else if (!one.apart.empty()) {
             modes_.note(static_cast<double>(one.apart.size()),
                         "modes that never mix: ", walker_list(one.apart),
@@ -152,9 +160,10 @@ private:
             report(influence(parts.walkers, far), walker_list(far));
         }
         if (const influence pull(parts.stretches, {by_stretch.furthest()});
-            one.heavy_tails && pull.matters()) {
+            one.power_tails || (one.heavy_tails && pull.matters())) {
             tails_.note(pull.sd_ratio(), "heavy tails: the sd of ", one.name,
-                        " rests on a few far samples; report its quantiles instead");
+                        " rests on far samples, and may be well outside its error bar; report its "
+                        "quantiles instead");
         }
     }
 

@@ -61,9 +61,10 @@ public:
         double least = infinity;
         double pair = pair_at(0);
         Index k = 0;
-        for (; pair > 0 && 2 * k + 4 < steps_; pair = pair_at(++k)) {
+        while (pair > 0 && 2 * k + 4 < steps_) {
             least = std::min(least, pair);
             time += 2 * least;
+            pair = pair_at(++k);
         }
         const double even = k == 0 ? 1 : correlation(lags_.at(2 * k));
         time += even > 0 || pair >= 0 ? even : 0;

@@ -88,7 +88,9 @@ JEFFREYS_INLINE void convergence_judge::add_coordinate(const std::string& name,
 }
 
 JEFFREYS_INLINE verdict convergence_judge::result() const {
-    verdict out = detail::rulings(records_, criteria_).result();
+    const detail::rulings found(records_, criteria_);
+    verdict out{false,     found.reasons(), found.min_ess(), found.max_rhat(), found.allowed_rhat(),
+                criteria_, found.notes()};
     if (!constant_.empty()) {
         out.reasons.insert(out.reasons.begin(), constant_);
     }

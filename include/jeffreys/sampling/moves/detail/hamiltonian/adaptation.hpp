@@ -3,8 +3,8 @@
 // What warm-up tunes. Each class is a view of its part of a rung's row of the state's tuning, whose
 // layout is part of the checkpoint's format.
 
-#include <jeffreys/core/detail/linear_algebra.hpp>
-#include <jeffreys/sampling/moves/detail/hamiltonian/metric.hpp>
+#include <jeffreys/sampling/moves/detail/hamiltonian/secant_window.hpp>
+#include <jeffreys/sampling/state.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -14,6 +14,27 @@ namespace jeffreys::detail {
 // Shares of warm-up: walkers find the bulk, then the metric is learned, then all is averaged.
 inline constexpr double rough_share = 0.25;
 inline constexpr double metric_share = 0.75;
+
+/// The array that belongs to this place in the state's tuning.
+inline matrix& tuning_array(sampler_state& state, const double* place) {
+    return state.tuning_arrays[place - state.tuning.data()];
+}
+
+/// Tuning needs a few thousand whole paths. In a warm-up that has more, the steps that tune are
+/// spread evenly, and the others are single leaps.
+struct tuning_clock {
+    explicit tuning_clock(const sampler_state& state) {
+        const auto warmup = static_cast<double>(state.plan.warmup);
+        const double needed = 3600 / static_cast<double>(state.walkers_per_rung());
+        length = std::min(warmup, std::max({150.0, needed, warmup / 6}));
+        now = static_cast<double>(state.step) * length / std::max(warmup, 1.0);
+    }
+
+    double progress() const { return now / length; }
+
+    double length; // in steps that tune
+    double now;
+};
 
 /// Tunes the step size and the path's length in time.
 class path_adaptation {
@@ -30,14 +51,25 @@ public:
 
     explicit path_adaptation(double* numbers) : slots_(numbers) {}
 
-    /// Starts with short, cautious steps.
-    void start(Index dimension) {
-        slots_[log_step] = std::log(0.1 * std::pow(static_cast<double>(dimension), -0.25));
+    /// Starts with single leaps, of this share of what suits a unit normal.
+    void start(Index dimension, double caution) {
+        slots_[log_step] = std::log(caution * std::pow(static_cast<double>(dimension), -0.25));
         slots_[log_time] = slots_[log_step];
     }
 
     double step_size(bool warming) const { return settled(warming, log_step, mean_log_step); }
     double path_time(bool warming) const { return settled(warming, log_time, mean_log_time); }
+
+    double steps_taken() const { return slots_[updates]; }
+    /// A state of format 1 counted every step of warm-up. Returns whether it was such a one.
+    bool rewind(const tuning_clock& clock) {
+        const bool ahead = slots_[updates] > clock.now + 1;
+        slots_[updates] = ahead ? std::floor(clock.now) : slots_[updates];
+        return ahead;
+    }
+
+    bool is_at_longest_step() const { return slots_[log_step] == longest_log_step; }
+    bool is_due(const tuning_clock& clock) const { return slots_[updates] < clock.now; }
 
     /// Robbins-Monro for the step size, and ascent of `time_gradient`, in [-1, 1], for the path
     /// length. What sampling uses is their average after the last change of metric.
@@ -46,7 +78,7 @@ public:
         const double gain = progress < rough_share ? 1 : std::max(0.1, 2 / std::sqrt(count));
         slots_[log_step] += std::min(gain, 1.0) * acceptance_excess;
         slots_[log_time] += (progress < rough_share ? 0.3 : 0.15) * time_gradient;
-        slots_[log_step] = std::clamp(slots_[log_step], -30.0, 2.0);
+        slots_[log_step] = std::clamp(slots_[log_step], -30.0, longest_log_step);
         slots_[log_time] = std::clamp(slots_[log_time], slots_[log_step] - 1,
                                       slots_[log_step] + std::log(static_cast<double>(max_leaps)));
         slots_[averaged] = progress < metric_share ? 1 : slots_[averaged] + 1;
@@ -55,6 +87,8 @@ public:
     }
 
 private:
+    static constexpr double longest_log_step = 2;
+
     double settled(bool warming, slot latest, slot mean) const {
         return std::exp(slots_[warming || slots_[averaged] == 0 ? latest : mean]);
     }
@@ -62,130 +96,89 @@ private:
     double* slots_;
 };
 
-/// Learns a metric from the walkers' positions and gradients. The metric's own numbers come last.
+/// A walker that fails path after path is in a place too sharp for its rung's step. During warm-up
+/// it takes shorter steps of its own, until it has left.
+class walker_caution {
+public:
+    walker_caution(sampler_state& state, const double* numbers)
+        : failures_(tuning_array(state, numbers)) {
+        if (failures_.size() != state.walkers.size()) {
+            failures_.setZero(state.walkers.size(), 1);
+        }
+    }
+
+    double share_of_step(Index row) const { return std::exp2(-std::max(failures_(row) - 2, 0.0)); }
+
+    void note(Index row, double acceptance) {
+        failures_(row) = std::clamp(failures_(row) + (acceptance < 0.01 ? 1 : -0.5), 0.0, 20.0);
+    }
+
+private:
+    matrix& failures_;
+};
+
+/// A rung's metric, and the secants from which it is learned.
 class metric_adaptation {
     enum slot : Index {
         window_end, // the step at which the metric is next replaced
-        window_points,
+        window_count,
         scalars
     };
 
 public:
+    /// The metric comes last. Checkpoints of format 1 have running sums before it.
     static Index size(Index dimension, bool dense) {
-        return scalars + 4 * dimension + 2 * dimension * (dense ? dimension : 1);
+        return scalars + 4 * dimension + 2 * factor_size(dimension, dense);
     }
 
-    metric_adaptation(double* numbers, Index dimension, bool dense)
-        : slots_(numbers), dense_(dense), origin_(numbers + scalars, dimension),
-          point_sum_(origin_.data() + dimension, dimension),
-          gradient_sum_(origin_.data() + 2 * dimension, dimension),
-          gradient_squares_(origin_.data() + 3 * dimension, dimension),
-          point_squares_(origin_.data() + 4 * dimension, dimension, dense ? dimension : 1),
-          metric_(point_squares_.data() + point_squares_.size(), dimension, dense) {}
+    metric_adaptation(sampler_state& state, double* numbers, bool dense)
+        : metric(numbers + size(state.dimension(), dense) - factor_size(state.dimension(), dense),
+                 state.dimension(), dense, &tuning_array(state, numbers + scalars)),
+          window(tuning_array(state, numbers + window_count), numbers[window_count],
+                 state.dimension(), dense),
+          slots_(numbers), dimension_(static_cast<double>(state.dimension())) {}
 
-    const euclidean_metric& metric() const { return metric_; }
+    void end_window() { slots_[window_end] = 0; }
 
-    /// Takes the first metric from the walkers.
-    void start(const matrix_view& points, const matrix_view& gradients) {
-        for (Index i = 0; i < origin_.size(); ++i) {
-            metric_.set_width(i, 1);
-        }
-        observe(points, gradients);
-        replace_metric(true);
+    bool is_learning(const tuning_clock& clock) const {
+        return slots_[window_end] <= metric_share * clock.length;
     }
 
     /// The metric is replaced every few steps at first, then after windows that grow.
-    void adapt(const matrix_view& points, const matrix_view& gradients, Index step, Index warmup) {
-        const auto now = static_cast<double>(step);
-        const double last = metric_share * static_cast<double>(warmup);
-        if (slots_[window_end] > last) {
+    void adapt(const tuning_clock& clock, const matrix_view& walkers) {
+        const double now = clock.now;
+        const double last = metric_share * clock.length;
+        const bool closing = now + 1 > last;
+        if (!closing && (now < slots_[window_end] || !window.spans())) {
             return;
         }
-        observe(points, gradients);
-        if (now < std::floor(slots_[window_end])) {
-            return;
-        }
-        const bool rough = now < rough_share * static_cast<double>(warmup);
-        replace_metric(rough);
-        const double next = now + (rough ? 3 + now / 10 : now / 2);
-        slots_[window_end] = slots_[window_end] == last ? 2 * last + 1
-                             : next * 1.5 > last        ? last
-                                                        : next;
+        const bool rough = clock.progress() < rough_share;
+        improve(walkers, {.prior = 0.1 * dimension_ / static_cast<double>(window.size()),
+                          .growth = rough ? 3 : 1.5});
+        const double next = now + (rough ? 3 + now / 4 : now / 2);
+        slots_[window_end] = closing ? clock.length : next * 1.5 > last ? last : next;
     }
+
+    /// Returns the most that a width grew by. None is left so small that rounding would undo a
+    /// move, for then no secant could widen it again.
+    double improve(const matrix_view& walkers, fit_limits limits) {
+        const vector before = metric.widths();
+        window.improve(metric, limits);
+        const vector sizes = walkers.cwiseAbs().colwise().minCoeff();
+        metric.set_widths(metric.widths().cwiseMax(1e-14 * sizes));
+        return metric.widths().cwiseQuotient(before).maxCoeff();
+    }
+
+    euclidean_metric metric;
+    secant_window window;
 
 private:
-    void observe(const matrix_view& points, const matrix_view& gradients) {
-        if (slots_[window_points] == 0) {
-            origin_ = points.row(0);
-        }
-        slots_[window_points] += static_cast<double>(points.rows());
-        for (Index row = 0; row < points.rows(); ++row) {
-            const auto offset = points.row(row).transpose() - origin_;
-            point_sum_ += offset;
-            gradient_sum_ += gradients.row(row).transpose();
-            gradient_squares_ += gradients.row(row).transpose().cwiseAbs2();
-            for (Index i = 0; i < origin_.size(); ++i) {
-                if (dense_) {
-                    point_squares_.row(i) += offset[i] * offset.transpose();
-                } else {
-                    point_squares_(i, 0) += offset[i] * offset[i];
-                }
-            }
-        }
-    }
-
-    /// sqrt(sd(x) / sd(gradient)) is the width of a Gaussian even from walkers that have not
-    /// reached it yet. Walls add no gradient, so the width is limited to `limit` times that of the
-    /// walkers.
-    double width(Index i, double limit) const {
-        const double count = slots_[window_points];
-        const auto deviation = [&](double squares, double sum) {
-            return std::sqrt(std::max(squares - sum * sum / count, 0.0) / count);
-        };
-        const double spread = deviation(point_squares_(i, dense_ ? i : 0), point_sum_[i]);
-        const double slope = deviation(gradient_squares_[i], gradient_sum_[i]);
-        const double found = std::min(std::sqrt(spread / slope), limit * spread);
-        return found > 0 && found < infinity ? found : metric_.width(i);
-    }
-
-    void replace_metric(bool rough) {
-        const double count = slots_[window_points];
-        bool factored = false;
-        if (dense_ && !rough) {
-            // Correlations shrink toward 0 when the window holds few points for the dimension.
-            const double trust = count / (count + 3 * static_cast<double>(origin_.size()));
-            for (Index i = 0; i < origin_.size(); ++i) {
-                for (Index j = 0; j < i; ++j) {
-                    point_squares_(i, j) -= point_sum_[i] * point_sum_[j] / count;
-                    point_squares_(i, j) *= trust / count;
-                }
-                point_squares_(i, i) =
-                    (point_squares_(i, i) - point_sum_[i] * point_sum_[i] / count) / count;
-            }
-            factored = factor_cholesky(point_squares_);
-        }
-        if (factored) {
-            metric_.set_factor(point_squares_);
-        } else if (rough || !dense_) {
-            for (Index i = 0; i < origin_.size(); ++i) {
-                metric_.set_width(i, width(i, rough ? 3 : 1));
-            }
-        }
-        slots_[window_points] = 0;
-        point_sum_.setZero();
-        gradient_sum_.setZero();
-        gradient_squares_.setZero();
-        point_squares_.setZero();
+    static Index factor_size(Index dimension, bool dense) {
+        return dimension * (dense ? dimension : 1);
     }
 
     double* slots_;
-    bool dense_;
-    Eigen::Map<vector> origin_; // of the sums below, against cancellation
-    Eigen::Map<vector> point_sum_;
-    Eigen::Map<vector> gradient_sum_;
-    Eigen::Map<vector> gradient_squares_;
-    Eigen::Map<matrix> point_squares_; // d by d, or d by 1 for a diagonal metric
-    euclidean_metric metric_;
+    double dimension_;
 };
 
 } // namespace jeffreys::detail

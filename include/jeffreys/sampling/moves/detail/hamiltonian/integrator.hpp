@@ -37,6 +37,7 @@ struct phase_points {
     walker_set at;
     matrix velocities;
     std::vector<path_end> outcomes;
+    std::vector<bool> reflected;
     std::vector<path_plan> plans;
 };
 
@@ -44,11 +45,21 @@ struct phase_points {
 /// keeps volume whatever force the evaluator gives.
 class leapfrog {
 public:
+    /// Call it before the first leap of these points.
+    void reserve(const walker_set& set) {
+        gradient_.resize(set.points.cols());
+        force_.resize(set.points.cols());
+        directions_.resizeLike(set.points);
+        normals_.resizeLike(set.points);
+        time_left_.resize(set.size());
+        wall_times_.resize(set.size());
+        bouncing_.reserve(set.size());
+    }
+
     /// One leap of these rows, and so one batch of gradients. A row that cannot leap is given its
     /// outcome and taken off the list.
     void leap(phase_points& paths, std::vector<Index>& rows, evaluator_view& evaluator,
               std::span<const period> periods) {
-        reserve(paths.at);
         for (const Index row : rows) {
             kick(paths, row);
             paths.plan(row).metric.to_position(paths.velocities.row(row), directions_.row(row));
@@ -79,16 +90,6 @@ private:
     static bool ends(phase_points& paths, Index row, bool failed, path_end outcome) {
         paths.outcomes[row] = failed ? outcome : paths.outcomes[row];
         return paths.outcomes[row] != path_end::reached;
-    }
-
-    void reserve(const walker_set& set) {
-        gradient_.resize(set.points.cols());
-        force_.resize(set.points.cols());
-        directions_.resizeLike(set.points);
-        normals_.resizeLike(set.points);
-        time_left_.resize(set.size());
-        wall_times_.resize(set.size());
-        bouncing_.reserve(set.size());
     }
 
     void kick(phase_points& paths, Index row) {
@@ -122,6 +123,7 @@ private:
                 const euclidean_metric& metric = paths.plan(row).metric;
                 auto velocity = paths.velocities.row(row);
                 glide(paths, row, wall_times_[row]);
+                paths.reflected[row] = true;
                 metric.to_force(normals_.row(row), force_);
                 add_scaled(velocity.data(), -2 * velocity.dot(force_) / force_.squaredNorm(),
                            force_.data(), size);
