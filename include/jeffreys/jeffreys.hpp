@@ -36,6 +36,7 @@
 #include <jeffreys/model/dense_layer.hpp>
 #include <jeffreys/model/fit_code.hpp>
 #include <jeffreys/model/function_decoders.hpp>
+#include <jeffreys/model/graph.hpp>
 #include <jeffreys/model/network.hpp>
 #include <jeffreys/model/output_noise.hpp>
 #include <jeffreys/model/user_function.hpp>
@@ -45,6 +46,8 @@
 #include <jeffreys/density/jeffreys_density.hpp>
 #include <jeffreys/density/noise_floor.hpp>
 #include <jeffreys/density/svd_log_volume.hpp>
+#include <jeffreys/density/volume_options.hpp>
+#include <jeffreys/density/with_volume.hpp>
 
 #include <jeffreys/sampling/any_chain.hpp>
 #include <jeffreys/sampling/any_target.hpp>

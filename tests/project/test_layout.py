@@ -62,6 +62,8 @@ class Layout(unittest.TestCase):
         self.assertEqual([name for name in outside if not known.match(name)], [])
         left_out = {header for header in set(HEADERS) - {UMBRELLA, *FORWARDING}
                     if layer_of(header) not in ("io", "run", "report")} - reachable(UMBRELLA)
+        left_out -= reachable("jeffreys/model/detail/graph/builder.hpp")  # only files make graphs
+        left_out -= {"jeffreys/model/detail/graph/builder.hpp"}
         self.assertEqual(left_out, {"jeffreys/core/mpi_executor.hpp",
                                     "jeffreys/sampling/stop_on_signal.hpp"})
 

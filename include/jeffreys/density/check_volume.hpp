@@ -16,11 +16,6 @@ inline bool is_bounded(const activation& function) {
     return function.type == activation::kind::sigmoid || function.type == activation::kind::tanh;
 }
 
-inline bool can_die(const activation& function) {
-    return function.type == activation::kind::relu ||
-           (function.type == activation::kind::leaky_relu && function.slope == 0);
-}
-
 /// Explains a volume that is zero at all of `points`, by the first of them.
 template <std::floating_point Scalar>
 [[noreturn]] void refuse_flat(const network<Scalar>& map, const matrix_view& points) {

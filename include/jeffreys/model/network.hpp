@@ -14,8 +14,14 @@
 namespace jeffreys {
 namespace detail {
 
+template <class Stored, class Map>
+struct program;
+
 template <class Stored>
-struct packed_network;
+class dense_map;
+
+template <class Stored>
+using packed_network = program<Stored, dense_map<Stored>>;
 
 } // namespace detail
 
@@ -62,6 +68,9 @@ public:
     /// outputs that provably add less than `skip_tolerance` to the log volume; 0 keeps them all.
     detail::network_kernel
     volume_kernel(double skip_tolerance = std::same_as<Scalar, float> ? 5e-4 : 1e-12) const;
+
+    /// The same for the product of the `rank` largest singular values.
+    detail::network_kernel leading_volume_kernel(Index rank) const;
 
 protected:
     /// The first `count` layers of `whole`, ending in another function.

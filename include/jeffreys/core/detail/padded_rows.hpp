@@ -38,6 +38,11 @@ private:
     vector_of<Scalar> values_;
 };
 
+template <real Scalar>
+row_span<const Scalar> read_only(row_span<Scalar> rows) {
+    return {rows.data, rows.stride};
+}
+
 /// Copies a block of any shape and precision.
 template <real From, real To>
 [[gnu::noinline]] void copy_block(row_span<const From> from, Index count, Index size,

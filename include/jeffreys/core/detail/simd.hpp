@@ -6,6 +6,7 @@
 #include <jeffreys/core/detail/config.hpp>
 
 #include <bit>
+#include <cmath>
 #include <concepts>
 #include <cstdint>
 #include <cstring>
@@ -120,6 +121,16 @@ template <real Scalar>
     } else {
         return vfmaq_f64(c, a, b);
     }
+#else
+    return a * b + c;
+#endif
+}
+
+/// The same for one number.
+template <real Scalar>
+[[gnu::always_inline]] inline Scalar multiply_add_one(Scalar a, Scalar b, Scalar c) {
+#if defined(__FMA__) || defined(__aarch64__)
+    return std::fma(a, b, c);
 #else
     return a * b + c;
 #endif

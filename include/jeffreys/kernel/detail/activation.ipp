@@ -38,8 +38,9 @@ JEFFREYS_INLINE activation parse_activation(std::string_view text) {
 }
 
 JEFFREYS_INLINE std::string to_string(const activation& function) {
-    if (function.type == detail::coin_angle) {
-        return "coin angle";
+    if (function.type >= detail::coin_angle) {
+        return std::string(detail::rare_names.at(static_cast<std::size_t>(function.type) -
+                                                 detail::activation_names.size()));
     }
     std::string name(detail::activation_names.at(static_cast<std::size_t>(function.type)));
     if (function.type != activation::kind::leaky_relu) {

@@ -3,7 +3,7 @@
 #include <jeffreys/core/detail/padded_rows.hpp>
 #include <jeffreys/core/detail/simd.hpp>
 #include <jeffreys/core/types.hpp>
-#include <jeffreys/kernel/detail/packed_network.hpp>
+#include <jeffreys/kernel/detail/program.hpp>
 
 #include <algorithm>
 #include <cstring>
@@ -15,13 +15,13 @@ namespace jeffreys::detail {
 
 /// Writes each unit's score, (slope * |row of weights|)^2 * max(1, |bend|), and returns their sum.
 /// The last factor is for the gradient, which still needs a unit whose slope is crossing zero.
-template <real Scalar>
-double score_units(const packed_layer<Scalar>& layer, const Scalar* slopes, const Scalar* bends,
+template <real Stored, class Map, real Scalar>
+double score_units(const step<Stored, Map>& layer, const Scalar* slopes, const Scalar* bends,
                    Scalar* scores) {
-    const Scalar* const row_norms = layer.row_norms[0];
+    const Stored* const row_norms = layer.row_norms();
     pack<Scalar> sum{};
     for (Index i = 0, width = layer.width; i < width; i += lanes<Scalar>) {
-        const pack<Scalar> size = load(slopes + i) * load(row_norms + i);
+        const pack<Scalar> size = load(slopes + i) * load_as<Scalar>(row_norms + i);
         const pack<Scalar> score =
             size * size * larger<Scalar>(broadcast<Scalar>(1), absolute<Scalar>(load(bends + i)));
         store(scores + i, score);

@@ -6,6 +6,7 @@
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/kernel/activation.hpp>
 #include <jeffreys/kernel/detail/arcsine.hpp>
+#include <jeffreys/kernel/detail/rare_response.hpp>
 #include <jeffreys/kernel/detail/simd_math.hpp>
 
 #include <algorithm>
@@ -75,6 +76,32 @@ template <real Scalar>
 }
 
 template <real Scalar>
+[[gnu::noinline]] response<Scalar> respond_rarely(const activation& function, pack<Scalar> z) {
+    const pack<Scalar> zero{};
+    const pack<Scalar> one = broadcast<Scalar>(1);
+    if (function.type == coin_angle) {
+        return respond_coin_angle<Scalar>(z);
+    }
+    if (function.type == step_unit) {
+        return {(z > 0 ? one : zero) + 0 * z, zero, zero, zero, zero};
+    }
+    if (function.type == clip_unit) {
+        const pack<Scalar> slope = ((z > 0) & (z < 1)) ? one : zero;
+        return {z <= 0 ? zero : z >= 1 ? one : z, slope, zero, slope, zero};
+    }
+    response<Scalar> out{};
+    for (int lane = 0; lane < lanes<Scalar>; ++lane) {
+        const auto [value, bend, factor, decay] = rare_response_to(function, z[lane]);
+        out.value[lane] = static_cast<Scalar>(value);
+        out.slope[lane] = static_cast<Scalar>(decay == 0 ? factor : factor * std::exp(-decay));
+        out.bend[lane] = static_cast<Scalar>(bend);
+        out.factor[lane] = static_cast<Scalar>(factor);
+        out.decay[lane] = static_cast<Scalar>(decay);
+    }
+    return out;
+}
+
+template <real Scalar>
 [[gnu::always_inline]] inline response<Scalar> respond(const activation& function, pack<Scalar> z) {
     using enum activation::kind;
     const pack<Scalar> zero{};
@@ -88,8 +115,9 @@ template <real Scalar>
         const pack<Scalar> slope = negative ? broadcast(leak) : one;
         return {slope * z + zero, slope, zero, slope, zero};
     }
-    if (function.type == gelu || function.type == coin_angle) {
-        return function.type == gelu ? respond_gelu<Scalar>(z) : respond_coin_angle<Scalar>(z);
+    if (function.type == gelu || function.type >= coin_angle) {
+        return function.type == gelu ? respond_gelu<Scalar>(z)
+                                     : respond_rarely<Scalar>(function, z);
     }
 
     const pack<Scalar> size =

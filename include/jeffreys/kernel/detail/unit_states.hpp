@@ -3,34 +3,44 @@
 #include <jeffreys/core/detail/padded_rows.hpp>
 #include <jeffreys/core/detail/simd.hpp>
 #include <jeffreys/core/types.hpp>
-#include <jeffreys/kernel/detail/packed_network.hpp>
+#include <jeffreys/kernel/detail/program.hpp>
 #include <jeffreys/kernel/detail/response.hpp>
 
+#include <algorithm>
 #include <array>
+#include <cmath>
 #include <concepts>
-#include <cstddef>
 #include <vector>
 
 namespace jeffreys::detail {
 
-/// The response of each unit of a layer, one point a row. Unit `units`, the padding, is readable.
+/// Fills the padding of a step's values with an input at which every activation is finite.
 template <real Scalar>
-struct layer_state {
-    layer_state(Index points, Index units)
-        : value(points, units + 1), slope(value), bend(value),
-          factor(points, std::same_as<Scalar, double> ? units + 1 : 0), decay(factor),
-          largest_value(points) {}
+void fill_padding(Scalar* values, Index units) {
+    std::fill(values + units, values + padded(units), Scalar{1});
+}
 
-    template <real Stored>
-    void compute(const packed_layer<Stored>& layer, row_span<const Scalar> inputs, Index points) {
-        layer.multiply(inputs, points, value.write());
+/// The response of each unit of a step, one point a row. Unit `units`, the padding, is readable.
+template <real Scalar>
+struct step_state {
+    template <real Stored, class Map>
+    step_state(Index points, const step<Stored, Map>& layer)
+        : value(points, layer.width + spare_units), slope(value), bend(value),
+          factor(points, std::same_as<Scalar, double> ? layer.units + 1 : 0), decay(factor),
+          memo(points, layer.memo_size()), largest_value(points), undefined(points) {}
+
+    /// From the operation's results, which are in `value`.
+    template <real Stored, class Map>
+    void activate(const step<Stored, Map>& layer, Index points) {
         // Local copies, which the stores below cannot be suspected of changing.
         const activation function = layer.function;
-        const Stored* const bias = layer.bias[0];
+        const Stored* const bias = layer.bias();
         const Index width = layer.width;
         for (Index p = 0; p < points; ++p) {
             const std::array out{value[p], slope[p], bend[p], factor[p], decay[p]};
+            fill_padding(out[0], layer.units);
             pack<Scalar> largest{};
+            pack<Scalar> unbounded{};
             pack<Scalar> overflow{}; // NaN once any input is not finite
             for (Index i = 0; i < width; i += lanes<Scalar>) {
                 const pack<Scalar> z = load(out[0] + i) + load_as<Scalar>(bias + i);
@@ -44,8 +54,13 @@ struct layer_state {
                 }
                 largest = larger<Scalar>(largest, absolute<Scalar>(at.value));
                 overflow += 0 * z;
+                unbounded += 0 * at.value;
             }
-            largest_value[p] = largest_lane<Scalar>(largest) + sum_of_lanes<Scalar>(overflow);
+            largest_value[p] =
+                largest_lane<Scalar>(largest) + sum_of_lanes<Scalar>(overflow + unbounded);
+            undefined[p] =
+                std::isnan(largest_value[p]) && sum_of_lanes<Scalar>(overflow) == 0 &&
+                std::any_of(out[0], out[0] + width, [](Scalar x) { return std::isnan(x); });
         }
     }
 
@@ -54,44 +69,70 @@ struct layer_state {
     padded_rows<Scalar> bend;
     padded_rows<Scalar> factor; ///< This and `decay` are kept only in double.
     padded_rows<Scalar> decay;
+    padded_rows<Scalar> memo;
     std::vector<double> largest_value; ///< Of each point's values, in size; NaN after an overflow.
+    std::vector<bool> undefined;       ///< An input was outside the activation's domain.
 };
 
 /// The plain forward pass of a few points, which share each trip through the weights.
 template <real Scalar>
 class unit_states {
 public:
-    template <real Stored>
-    unit_states(const packed_network<Stored>& net, Index capacity)
-        : first_(capacity, net.first.units), points_(capacity, net.dimension),
-          rounded_(capacity, net.first.units) {
-        later_.reserve(net.later.size());
-        for (const auto& layer : net.later) {
-            later_.emplace_back(capacity, layer.units);
+    /// Of the steps up to `end`.
+    template <step_program Program>
+    unit_states(const Program& net, Index capacity, Index end)
+        : first_(capacity, net.steps[0]), points_(capacity, net.dimension),
+          rounded_(capacity, net.steps[0].width + spare_units) {
+        later_.reserve(end);
+        for (Index k = 1; k <= end; ++k) {
+            later_.emplace_back(capacity, net.steps[k]);
         }
     }
 
-    const layer_state<double>& first() const { return first_; }
-    const layer_state<Scalar>& later(std::size_t k) const { return later_[k]; }
+    const double* point(Index p) const { return points_[p]; }
+    const step_state<double>& first() const { return first_; }
 
-    template <real Stored>
-    void compute(const packed_network<Stored>& net, row_span<const double> points, Index count) {
+    /// For k from 1.
+    const step_state<Scalar>& operator[](Index k) const { return later_[k - 1]; }
+
+    template <step_program Program>
+    void compute(const Program& net, row_span<const double> points, Index count) {
         copy_block(points, count, net.dimension, points_.write());
-        first_.compute(net.first, points_.read(), count);
+        net.first.forward(operands<double>{{points_.read()}, count}, first_.value.write());
+        first_.activate(net.steps[0], count);
         for (Index p = 0; p < count; ++p) {
-            convert(first_.value[p], net.first.width, rounded_[p]);
+            convert(first_.value[p], net.steps[0].width, rounded_[p]);
         }
-        for (std::size_t k = 0; k < later_.size(); ++k) {
-            const auto inputs = k == 0 ? rounded_.read() : later_[k - 1].value.read();
-            later_[k].compute(net.later[k], inputs, count);
+        for (Index k = 1; k <= std::ssize(later_); ++k) {
+            const auto& layer = net.steps[k];
+            const std::array inputs{values(layer.inputs.front()), values(layer.inputs.back())};
+            layer.values(at(net, k, 0, inputs, count), later_[k - 1].value.write());
+            later_[k - 1].activate(layer, count);
         }
+    }
+
+    /// What step k needs to take these rows at point p.
+    template <step_program Program>
+    operands<Scalar> at(const Program& net, Index k, Index p,
+                        std::array<row_span<const Scalar>, 2> rows, Index count) {
+        const std::vector<Index>& inputs = net.steps[k].inputs;
+        return {rows,
+                count,
+                {values(inputs.front())[p], values(inputs.back())[p]},
+                later_[k - 1].memo.write().from(p),
+                &work_};
     }
 
 private:
-    layer_state<double> first_;
-    std::vector<layer_state<Scalar>> later_;
+    row_span<const Scalar> values(Index k) const {
+        return k == 0 ? rounded_.read() : later_[k - 1].value.read();
+    }
+
+    step_state<double> first_;
+    std::vector<step_state<Scalar>> later_;
     padded_rows<double> points_;
-    padded_rows<Scalar> rounded_; // the first layer's values
+    padded_rows<Scalar> rounded_; // the first step's values
+    workspace<Scalar> work_;
 };
 
 /// One step of the chain rule, in place. `cotangents` holds the derivatives by d tangents and, in

@@ -5,7 +5,9 @@
 #include <jeffreys/model/network.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <mutex>
+#include <numeric>
 
 namespace jeffreys {
 
@@ -19,26 +21,33 @@ template <std::floating_point Scalar>
 network<Scalar>::network(std::vector<dense_layer<Scalar>> layers)
     : unpacked_(std::make_shared<unpacked_layers>()) {
     detail::check_layers(layers);
-    std::vector<detail::packed_layer<Scalar>> packed;
+    std::vector<detail::step<Scalar, detail::dense_map<Scalar>>> packed;
     packed.reserve(layers.size());
     for (dense_layer<Scalar>& given : layers) {
-        packed.emplace_back(std::exchange(given.weight, {}), given.bias, given.function);
+        const matrix_of<Scalar> weight = std::exchange(given.weight, {});
+        vector biases(weight.rows());
+        vector norms(weight.rows());
+        for (Index i = 0; i < weight.rows(); ++i) {
+            const auto add_square = [](double sum, double x) { return sum + x * x; };
+            const Scalar* const row = &weight(i, 0);
+            biases[i] = given.bias[i];
+            norms[i] = std::sqrt(std::accumulate(row, row + weight.cols(), 0.0, add_square));
+        }
+        packed.emplace_back(detail::dense_map<Scalar>(weight),
+                            std::vector<Index>(packed.empty() ? 0 : 1, std::ssize(packed) - 1),
+                            biases, norms, given.function);
     }
     packed_ = std::make_shared<detail::packed_network<Scalar>>(std::move(packed));
 }
 
 template <std::floating_point Scalar>
 network<Scalar>::network(const network& whole, Index count, activation last)
-    : unpacked_(std::make_shared<unpacked_layers>()) {
-    const auto& all = whole.packed_->layers;
-    std::vector packed(all.begin(), all.begin() + count);
-    packed.back().function = last;
-    packed_ = std::make_shared<detail::packed_network<Scalar>>(std::move(packed));
-}
+    : packed_(whole.packed_->up_to(count - 1, last)),
+      unpacked_(std::make_shared<unpacked_layers>()) {}
 
 template <std::floating_point Scalar>
 Index network<Scalar>::layer_count() const {
-    return std::ssize(packed_->layers);
+    return std::ssize(packed_->steps);
 }
 
 template <std::floating_point Scalar>
@@ -55,12 +64,13 @@ template <std::floating_point Scalar>
 dense_layer<Scalar> network<Scalar>::layer(Index k) const {
     detail::require(k >= 0 && k < layer_count(), "layer ", k, " was asked for; give 0 to ",
                     layer_count() - 1);
-    const auto& from = packed_->layers.begin()[k];
-    dense_layer<Scalar> copy{matrix_of<Scalar>(from.units, from.inputs),
-                             vector_of<Scalar>(from.units), from.function};
-    detail::copy_block<Scalar, Scalar>(from.weight, from.units, from.inputs,
-                                       {copy.weight.data(), from.inputs});
-    std::copy_n(from.bias[0], from.units, copy.bias.data());
+    const auto& from = packed_->steps[k];
+    const Index inputs = from.map->inputs;
+    dense_layer<Scalar> copy{matrix_of<Scalar>(from.units, inputs), vector_of<Scalar>(from.units),
+                             from.function};
+    detail::copy_block<Scalar, Scalar>(from.map->weight(), from.units, inputs,
+                                       {copy.weight.data(), inputs});
+    std::copy_n(from.bias(), from.units, copy.bias.data());
     return copy;
 }
 
@@ -81,7 +91,7 @@ const std::vector<dense_layer<Scalar>>& network<Scalar>::layers() const {
 
 template <std::floating_point Scalar>
 bool network<Scalar>::smooth() const {
-    return std::ranges::all_of(packed_->layers,
+    return std::ranges::all_of(packed_->steps,
                                [](const auto& one) { return is_smooth(one.function); });
 }
 
@@ -89,7 +99,7 @@ template <std::floating_point Scalar>
 network<Scalar> network<Scalar>::first_layers(Index count) const {
     detail::require(count >= 1 && count <= layer_count(), "the first ", count,
                     " layers were asked for; give 1 to ", layer_count());
-    return {*this, count, packed_->layers.begin()[count - 1].function};
+    return {*this, count, packed_->steps[count - 1].function};
 }
 
 template <std::floating_point Scalar>
@@ -112,7 +122,7 @@ matrix network<Scalar>::outputs(const matrix_view& points) const {
 template <std::floating_point Scalar>
 linearization network<Scalar>::linearize(const vector_view& point) const {
     detail::require_point_size(point.size(), input_size());
-    return detail::linearize_layers(*packed_, point);
+    return detail::linearize_steps(*packed_, point);
 }
 
 template <std::floating_point Scalar>
@@ -120,15 +130,17 @@ vector network<Scalar>::second_derivative(const vector_view& point,
                                           const vector_view& direction) const {
     detail::require_point_size(point.size(), input_size());
     detail::require_point_size(direction.size(), input_size());
-    return detail::curve_layers(*packed_, point, direction);
+    return detail::curve_steps(*packed_, point, direction);
 }
 
 template <std::floating_point Scalar>
 detail::network_kernel network<Scalar>::volume_kernel(double skip_tolerance) const {
-    detail::require_enough_outputs(input_size(), output_size());
-    detail::require(skip_tolerance >= 0 && skip_tolerance <= 1,
-                    "the tolerance for skipped outputs is ", skip_tolerance, "; give 0 to 1");
-    return detail::network_kernel(detail::volume_passes<Scalar>(packed_, skip_tolerance));
+    return detail::network_kernel(detail::volume_passes(packed_, input_size(), skip_tolerance));
+}
+
+template <std::floating_point Scalar>
+detail::network_kernel network<Scalar>::leading_volume_kernel(Index rank) const {
+    return detail::network_kernel(detail::volume_passes(packed_, rank, 0));
 }
 
 } // namespace jeffreys
