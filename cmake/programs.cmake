@@ -13,6 +13,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(MPI_CXX_SKIP_MPICXX ON)
 
 jeffreys_add_component(json REQUIRED)
+jeffreys_add_component(onnx REQUIRED)
 jeffreys_add_component(zlib REQUIRED)
 jeffreys_add_component(openmp QUIET)
 jeffreys_add_component(hdf5 QUIET)
@@ -26,7 +27,7 @@ if(NOT TARGET jeffreys::openmp)
 endif()
 
 add_library(jeffreys_program INTERFACE)
-target_link_libraries(jeffreys_program INTERFACE jeffreys::json jeffreys::zlib
+target_link_libraries(jeffreys_program INTERFACE jeffreys::json jeffreys::onnx jeffreys::zlib
                                                  $<TARGET_NAME_IF_EXISTS:jeffreys::openmp>)
 target_compile_definitions(jeffreys_program INTERFACE EIGEN_DONT_PARALLELIZE)
 target_compile_options(jeffreys_program INTERFACE -Wall -Wextra -Wpedantic -Wshadow
@@ -37,11 +38,13 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
 endif()
 
 jeffreys_add_compiled(${PROJECT_SOURCE_DIR}/src)
-foreach(part numerics learning jobs)
+foreach(part numerics learning jobs graphs onnx)
   target_link_libraries(jeffreys_${part} PRIVATE jeffreys_program)
 endforeach()
-# Jobs spend their time in the other two parts, so optimising them as hard only slows the build.
-target_compile_options(jeffreys_jobs PRIVATE $<$<CONFIG:Release>:-O1>)
+# These spend their time in the other parts, so optimising them as hard only slows the build.
+foreach(part jobs onnx)
+  target_compile_options(jeffreys_${part} PRIVATE $<$<CONFIG:Release>:-O1>)
+endforeach()
 
 # Eigen's templates are most of the compile time, and files that are compiled as one share them.
 function(jeffreys_add_program name)

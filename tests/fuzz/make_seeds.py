@@ -1,6 +1,6 @@
 """Writes a few valid files of each format for the fuzzers to start from.
 
-Usage: make_seeds.py FOLDER; fills FOLDER/npy, FOLDER/idx, FOLDER/safetensors and FOLDER/checkpoint.
+Usage: make_seeds.py FOLDER; fills a subfolder of FOLDER for each fuzzer.
 """
 
 import gzip
@@ -44,6 +44,22 @@ def checkpoint() -> bytes:
     return safetensors(shapes, {"checkpoint_version": "1", "setting.seed": "1"})
 
 
+def field(number: int, contents: bytes) -> bytes:
+    """A protobuf field of less than 16 KiB."""
+    return bytes([number << 3 | 2, len(contents) & 127 | 128, len(contents) >> 7]) + contents
+
+
+def graphs() -> list[bytes]:
+    """ONNX's own small cases, with every input but the first as a weight."""
+    found = []
+    for case in sorted(Path("/usr/share/libonnx-testdata/data/node").glob("*")):
+        inputs = [path.read_bytes() for path in sorted(case.glob("*_0/input_*.pb"))]
+        if sum(map(len, inputs)) < 2000:
+            weights = b"".join(field(5, tensor) for tensor in inputs[1:])
+            found.append((case / "model.onnx").read_bytes() + field(7, weights))
+    return found
+
+
 def main() -> None:
     folder = Path(sys.argv[1])
     idx = struct.pack(">HBB3I", 0, 8, 3, 2, 2, 3) + bytes(range(12))
@@ -52,6 +68,7 @@ def main() -> None:
         "idx": [idx, gzip.compress(idx), gzip.compress(idx, compresslevel=0)],
         "safetensors": models(),
         "checkpoint": [checkpoint()],
+        "onnx": graphs(),
     }
     for name, files in seeds.items():
         (folder / name).mkdir(parents=True, exist_ok=True)

@@ -82,7 +82,7 @@ class Install(unittest.TestCase):
         self.configure(f"-DCMAKE_PREFIX_PATH={prefix}", CLANG, wanted="compiled")
         # The build of the tests has compiled every part. The quick start needs only the first.
         planned = self.output("ninja", "-C", "build", "-n", "-v")
-        self.assertEqual(planned.count("-DJEFFREYS_COMPILED "), 4)
+        self.assertEqual(planned.count("-DJEFFREYS_COMPILED "), 5)
         self.assertIn("libjeffreys_compiled.a", planned.splitlines()[-1])
         self.output("ninja", "-C", "build", "-j1", "jeffreys_numerics",
                     "CMakeFiles/widths.dir/decoder_density.cpp.o")
