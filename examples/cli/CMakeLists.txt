@@ -9,8 +9,8 @@ function(jeffreys_add_commands name)
   target_compile_options(${name} PRIVATE -O0)
 endfunction()
 
-jeffreys_add_commands(manifold_commands tool.cpp inspect.cpp density.cpp sample.cpp summary.cpp
-                      report.cpp export.cpp)
+jeffreys_add_commands(manifold_commands tool.cpp inspect.cpp density.cpp decode.cpp sample.cpp
+                      summary.cpp report.cpp export.cpp)
 jeffreys_add_commands(learning_commands main.cpp train.cpp regress.cpp)
 jeffreys_add_commands(manifold_main manifold_main.cpp)
 if(TARGET jeffreys::hdf5)
@@ -20,14 +20,15 @@ endif()
 
 # The linker keeps the first copy of an inline function, so the best optimised objects come first.
 add_executable(jeffreys_tool)
-target_link_libraries(jeffreys_tool PRIVATE jeffreys_numerics jeffreys_learning jeffreys_jobs
-                                            manifold_commands learning_commands)
+target_link_libraries(jeffreys_tool PRIVATE jeffreys_numerics jeffreys_graphs jeffreys_learning
+                                            jeffreys_jobs jeffreys_onnx manifold_commands
+                                            learning_commands)
 set_target_properties(jeffreys_tool PROPERTIES OUTPUT_NAME jeffreys)
 
 # The tool without train and regress, from the same objects, for `./run` to build first.
 add_executable(jeffreys-manifolds)
-target_link_libraries(jeffreys-manifolds PRIVATE jeffreys_numerics jeffreys_jobs manifold_commands
-                                                 manifold_main)
+target_link_libraries(jeffreys-manifolds PRIVATE jeffreys_numerics jeffreys_graphs jeffreys_jobs
+                                                 jeffreys_onnx manifold_commands manifold_main)
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/jeffreys)
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/figures ${PROJECT_BINARY_DIR}/share/jeffreys/figures

@@ -12,6 +12,7 @@ inline constexpr int exit_failed = 1;
 inline constexpr int exit_bad_input = 2;
 
 void add_density_command(CLI::App& app);
+void add_decode_command(CLI::App& app);
 void add_sample_command(CLI::App& app);
 void add_summary_command(CLI::App& app);
 void add_report_command(CLI::App& app);

@@ -1,5 +1,5 @@
 #include "commands.hpp"
-#include "flags.hpp"
+#include "decoder_flags.hpp"
 #include "progress_bar.hpp"
 
 #include <jeffreys/run/density_job.hpp>
@@ -13,7 +13,7 @@ namespace {
 namespace jf = jeffreys;
 
 struct density_flags {
-    model_flags model;
+    decoder_flags model;
     jf::density_job job;
     std::string method = "fast";
     jf::Index threads = 0;
@@ -22,12 +22,12 @@ struct density_flags {
 void run_density(density_flags& flags) {
     progress_bar bar;
     jf::density_job& job = flags.job;
-    job.model_path = flags.model.path;
     job.by_definition = flags.method == "svd";
     job.stop_on_signal = true;
     job.monitor = bar.monitor();
     const auto [region, points, zeros] =
         jf::density_to_file(flags.model.load(), job, jf::openmp_executor(flags.threads));
+    bar.erase();
     std::cout << "Region: " << region.description() << "\nWrote the log density of " << points
               << (points == 1 ? " point to " : " points to ") << job.out.string() << '\n';
     if (!job.gradient.empty()) {
@@ -58,6 +58,7 @@ void add_density_command(CLI::App& app) {
         ->check(CLI::IsMember({"fast", "svd"}));
     command.add_option("--threads", flags->threads, "0 uses every core");
     command.add_flag("--overwrite", flags->job.overwrite, "Replace files that exist");
+    add_volume_flags(command, flags->job, "all");
     add_region_flags(command, flags->job.region);
     command.callback([flags] { run_density(*flags); });
 }

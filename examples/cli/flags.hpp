@@ -12,42 +12,53 @@
 
 #include <iostream>
 #include <string>
+#include <vector>
 
 namespace cli {
 
-/// MODEL, and the flags that say how its layers are joined.
+/// The flags that say how a safetensors file's layers are joined.
+inline void add_layer_flags(CLI::App& command, jeffreys::model_options& options) {
+    constexpr const char* group = "Safetensors model";
+    const auto add_list = [&](const char* name, std::string& list, const char* help) {
+        command.add_option(name, list, help)->type_name("LIST")->group(group);
+    };
+    add_list("--decoder", options.decoder,
+             "The decoder's layers in order, such as fc3,fc4 (default: the metadata, or "
+             "decoder.N)");
+    add_list("--activations", options.activations,
+             "One for each of its dense layers: linear, sigmoid, tanh, relu, leaky_relu:SLOPE, "
+             "elu, softplus, gelu or silu (default: the metadata)");
+    add_list("--encoder", options.encoder,
+             "The encoder's layers, up to the code's mean (default: the metadata, or "
+             "encoder.N)");
+    add_list("--encoder-activations", options.encoder_activations,
+             "One for each of its dense layers (default: the metadata)");
+    command
+        .add_flag_callback(
+            "--no-check", [&options] { options.check = false; },
+            "Do not compare with the outputs that the file stores")
+        ->group(group);
+}
+
+inline void print_warnings(const std::string& path, const std::vector<std::string>& warnings) {
+    for (const auto& warning : warnings) {
+        std::cerr << "warning: " << path << ": " << warning << '\n';
+    }
+}
+
+/// MODEL, for a command that needs a dense network.
 struct model_flags {
     std::string path;
     jeffreys::model_options options;
 
     void add_to(CLI::App& command) {
         command.add_option("MODEL", path, "A safetensors file of dense layers")->required();
-        const auto add_list = [&](const char* name, std::string& list, const char* help) {
-            command.add_option(name, list, help)->type_name("LIST")->group("Model");
-        };
-        add_list("--decoder", options.decoder,
-                 "The decoder's layers in order, such as fc3,fc4 (default: the metadata, or "
-                 "decoder.N)");
-        add_list("--activations", options.activations,
-                 "One for each of its dense layers: linear, sigmoid, tanh, relu, leaky_relu:SLOPE, "
-                 "elu, softplus, gelu or silu (default: the metadata)");
-        add_list("--encoder", options.encoder,
-                 "The encoder's layers, up to the code's mean (default: the metadata, or "
-                 "encoder.N)");
-        add_list("--encoder-activations", options.encoder_activations,
-                 "One for each of its dense layers (default: the metadata)");
-        command
-            .add_flag_callback(
-                "--no-check", [this] { options.check = false; },
-                "Do not compare with the outputs that the file stores")
-            ->group("Model");
+        add_layer_flags(command, options);
     }
 
     jeffreys::model load() const {
         auto loaded = jeffreys::load_model(path, options);
-        for (const auto& warning : loaded.warnings) {
-            std::cerr << "warning: " << path << ": " << warning << '\n';
-        }
+        print_warnings(path, loaded.warnings);
         return loaded;
     }
 };

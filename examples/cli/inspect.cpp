@@ -1,13 +1,15 @@
 #include "commands.hpp"
-#include "flags.hpp"
+#include "decoder_flags.hpp"
 
 #include <jeffreys/io/model_contents.hpp>
+#include <jeffreys/run/describe_graph.hpp>
 
 #include <algorithm>
 #include <cctype>
 #include <iomanip>
 #include <iostream>
 #include <memory>
+#include <sstream>
 
 namespace cli {
 namespace {
@@ -98,7 +100,7 @@ void suggest_flags(const jf::model_contents& guess) {
     }
 }
 
-void inspect(const model_flags& flags) {
+void inspect_layers(const model_flags& flags) {
     const jf::model_contents contents = jf::inspect_model(flags.path);
     list_contents(contents);
     if (!contents.has_activations && (flags.options.decoder + flags.options.activations).empty()) {
@@ -114,10 +116,92 @@ void inspect(const model_flags& flags) {
     }
 }
 
+void list_graph(const jf::graph_contents& contents) {
+    std::cout << "ONNX, opset " << contents.opset
+              << (contents.producer.empty() ? "" : ", from " + contents.producer) << ", with "
+              << contents.weights << " weights\n";
+    for (const auto& [title, tensors] :
+         {std::pair("Inputs:\n", &contents.inputs), {"Outputs:\n", &contents.outputs}}) {
+        std::cout << title;
+        for (const auto& [name, type, shape] : *tensors) {
+            std::cout << "  " << name << "  " << type << "  " << shape << '\n';
+        }
+    }
+    if (!contents.logits.empty()) {
+        std::cout << "Before the last activation: --output " << shell_word(contents.logits) << '\n';
+    }
+    std::cout << "Operators:\n";
+    for (const auto& [name, count] : contents.operators) {
+        std::cout << "  " << name << "  " << count << '\n';
+    }
+    for (const std::string& obstacle : contents.obstacles) {
+        std::cout << '\n' << obstacle << '\n';
+    }
+}
+
+std::string flags_for(const jf::graph_options& cut) {
+    std::string words;
+    words += cut.input.empty() ? "" : " --input " + shell_word(cut.input);
+    words += cut.output.empty() ? "" : " --output " + shell_word(cut.output);
+    for (const auto& [name, values] : cut.fixed) {
+        std::ostringstream list;
+        for (jf::Index i = 0; i < values.size(); ++i) {
+            list << (i > 0 ? "," : "") << values[i];
+        }
+        words +=
+            " --fix " + shell_word(name) + '=' + (values.size() > 100 ? "FILE.npy" : list.str());
+    }
+    return words;
+}
+
+void suggest_cuts(const std::vector<jf::graph_options>& cuts) {
+    std::string lines;
+    bool fixes = false;
+    for (const jf::graph_options& cut : cuts) {
+        const std::string words = flags_for(cut);
+        lines += words.empty() ? "" : ' ' + words + '\n';
+        fixes = fixes || !cut.fixed.empty();
+    }
+    if (!lines.empty()) {
+        std::cout << "\nSuggested flags, from the graph's form alone:\n"
+                  << lines
+                  << (fixes ? "The fixed values are placeholders: put in your own.\n" : "");
+    }
+}
+
+void inspect_onnx(const decoder_flags& flags) {
+    const jf::graph_contents contents = jf::inspect_graph(flags.path);
+    list_graph(contents);
+    const bool chosen = !flags_for(flags.options.graph).empty() || !flags.options.fix.empty();
+    if (!chosen) {
+        suggest_cuts(contents.suggestions);
+    }
+    std::cout << '\n' << std::flush;
+    try {
+        std::cout << jf::describe_graph(flags.load());
+    } catch (const jf::input_error& refusal) {
+        if (chosen) {
+            throw;
+        }
+        if (contents.obstacles.empty()) {
+            std::cout << "It cannot be used without flags: " << refusal.what() << '\n';
+        }
+    }
+}
+
+void inspect(const decoder_flags& flags) {
+    jf::check_decoder_options(flags.path, flags.options);
+    if (jf::is_onnx_file(flags.path)) {
+        inspect_onnx(flags);
+    } else {
+        inspect_layers({flags.path, flags.options.layers});
+    }
+}
+
 } // namespace
 
 void add_inspect_command(CLI::App& app) {
-    const auto flags = std::make_shared<model_flags>();
+    const auto flags = std::make_shared<decoder_flags>();
     auto& command = *app.add_subcommand(
         "inspect",
         "List a model's tensors, and suggest the flags that it needs or try those given");

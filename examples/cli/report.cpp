@@ -1,9 +1,12 @@
+#include "report.hpp"
+
 #include "commands.hpp"
 #include "flags.hpp"
 #include "progress_bar.hpp"
 #include "python.hpp"
 
 #include <jeffreys/report/prepare_report.hpp>
+#include <jeffreys/run/load_decoder.hpp>
 
 #include <iostream>
 #include <memory>
@@ -24,25 +27,13 @@ struct report_flags {
     jf::Index threads = 0;
 };
 
-/// The search comes before the job, so it needs a handler of its own to end its child on a signal.
-std::vector<std::string> drawing_program() {
-    std::vector<std::string> words;
-    {
-        const jf::stop_on_signal signals;
-        words = find_drawing_program("draw.py");
-    }
-    if (jf::stop_on_signal::received() != 0) {
-        throw jf::interrupted();
-    }
-    return words;
-}
-
 void run_report(report_flags& flags) {
     const std::filesystem::path folder = flags.folder;
     const jf::openmp_executor runner(flags.threads);
     progress_bar bar;
     flags.options.slicing.cut =
         flags.cut == "densest" ? jf::slice_cut::densest : jf::slice_cut::midpoint;
+    flags.options.load = jf::load_decoder;
     flags.options.monitor = bar.monitor();
     flags.options.draw = [&, words = drawing_program()](const std::filesystem::path& into) mutable {
         bar.erase();
@@ -72,6 +63,24 @@ void run_report(report_flags& flags) {
 
 } // namespace
 
+// The search comes before the job, so it needs a handler of its own to end its child on a signal.
+std::vector<std::string> drawing_program() {
+    std::vector<std::string> words;
+    {
+        const jeffreys::stop_on_signal signals;
+        words = find_drawing_program("draw.py");
+    }
+    if (jeffreys::stop_on_signal::received() != 0) {
+        throw jeffreys::interrupted();
+    }
+    return words;
+}
+
+void write_usual_report(const std::filesystem::path& folder, jeffreys::Index threads) {
+    report_flags flags{.folder = folder, .options = {.stop_on_signal = true}, .threads = threads};
+    run_report(flags);
+}
+
 void add_report_command(CLI::App& app) {
     const auto flags = std::make_shared<report_flags>();
     auto& command =
@@ -99,7 +108,9 @@ void add_report_command(CLI::App& app) {
         ->allow_extra_args(false)
         ->default_str("");
     command.add_flag("--curves", flags->options.curves,
-                     "Draw outputs as curves, even if they could be square images");
+                     "Draw outputs as curves, even if they could be pictures");
+    command.add_option("--effort", flags->options.effort,
+                       "Multiplies the arithmetic that a costly graph's analyses may take");
     command.add_flag("--pdf", flags->pdf, "Save each figure as a PDF too");
     command.add_option("--threads", flags->threads, "0 uses every core");
     add_long_job_flags(command, flags->options, flags->overwrite);

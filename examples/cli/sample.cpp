@@ -1,6 +1,7 @@
 #include "commands.hpp"
-#include "flags.hpp"
+#include "decoder_flags.hpp"
 #include "progress_bar.hpp"
+#include "report.hpp"
 
 #include <jeffreys/geometry/shape.hpp>
 #include <jeffreys/io/data.hpp>
@@ -18,11 +19,12 @@ namespace {
 namespace jf = jeffreys;
 
 struct sample_flags {
-    model_flags model;
+    decoder_flags model;
     jf::sample_options options;
     std::string data;
     std::filesystem::path start;
     bool reject_failures = false;
+    bool report = false;
 };
 
 void print_summary(const jf::manifold_run& run) {
@@ -43,7 +45,10 @@ void print_summary(const jf::manifold_run& run) {
               << ").\n";
     show("Width ratio", found.width_ratio);
     show("Mean log volume", found.mean_log_volume);
-    show("Log of the total volume", found.log_total_volume);
+    const bool plain = !found.volume ||
+                       (found.volume->rank == run.chain.dimension() && found.volume->exponent == 1);
+    show(plain ? "Log of the total volume" : "Log of the density's integral",
+         found.log_total_volume);
     show("Radius ratio", {found.radius_ratio, jf::infinity});
     if (found.stepping_stones && std::isnan(found.log_total_volume.value)) {
         std::cout << "No total volume: " << found.stepping_stones->reason << '\n';
@@ -69,7 +74,10 @@ void print_summary(const jf::manifold_run& run) {
 }
 
 void run_sample(sample_flags& flags) {
-    const jf::model model = flags.model.load();
+    const jf::loaded_decoder model = flags.model.load();
+    if (flags.report) {
+        drawing_program(); // so that a missing Python is found before the run, not after it
+    }
     progress_bar bar;
     jf::sample_options& options = flags.options;
     if (!flags.data.empty()) {
@@ -79,11 +87,15 @@ void run_sample(sample_flags& flags) {
         options.start = flags.start;
     }
     options.failures = flags.reject_failures ? jf::on_failure::reject : jf::on_failure::stop;
-    options.model_path = flags.model.path;
     options.monitor = bar.monitor();
     const jf::manifold_run run = jf::sample_manifold(model, options);
     bar.erase();
     print_summary(run);
+    const jf::stop_reason reason = run.summary.stopped_by;
+    if (flags.report && reason != jf::stop_reason::signal && reason != jf::stop_reason::wall_time) {
+        std::cout << std::flush;
+        write_usual_report(options.folder, options.threads.value_or(0));
+    }
 }
 
 void add_sampler_flags(CLI::App& command, jf::sample_options& options) {
@@ -114,11 +126,11 @@ void add_sampler_flags(CLI::App& command, jf::sample_options& options) {
         ->group("Sampler");
     add("--warmup", options.warmup,
         "Steps before the chain is kept (default: 150 for hamiltonian, 200 d for pivot, else "
-        "500 d)")
+        "500 d; less for a costly graph)")
         ->check(from(0, longest));
     add("--steps", options.steps,
         "Steps after warm-up, in total across resumes (default: 1000 for hamiltonian, 4000 d "
-        "for pivot, else 2000 d)")
+        "for pivot, else 2000 d; less for a costly graph)")
         ->check(from(1, longest));
     add("--thin", options.thin, "Keep one step in this many")->check(from(1, longest));
     add("--seed", options.seed, "The same seed gives the same chain");
@@ -155,6 +167,8 @@ void add_sample_command(CLI::App& app) {
         ->excludes(label);
     command.add_option("--threads", options.threads,
                        "0, the default, takes every core; the chain is the same for any number");
+    command.add_flag("--report", flags->report, "Then draw the run, as the command report does");
+    add_volume_flags(command, options, "all, or the numerical rank if that is less");
     add_region_flags(command, options.region);
     add_sampler_flags(command, options);
     add_verdict_flags(command, options.criteria);

@@ -45,7 +45,7 @@ class BadFiles(ToolTest):
                 self.check_model(name, contents, "pickle", "weights_only=True", "save_file")
         for name in "m.h5", "m":
             self.check_model(name, b"\x89HDF\r\n\x1a\n\0\0\0\0", "Keras", "save_file")
-        self.check_model("m.onnx", b"\x08\x08\x12\x07pytorch", "ONNX", "save_file")
+        self.check_model("m.onnx", b"\x08\x08\x12\x07pytorch", "ONNX")
         self.check_model("m.npy", npy_header((0,)), "order of the arguments")
         pointer = b"version https://git-lfs.github.com/spec/v1\n"
         self.check_model("m.safetensors", pointer, "git lfs pull")

@@ -1,6 +1,7 @@
 """Follows the advice of error messages, with real modules. Skipped where PyTorch is not installed.
 
-A message's Python program follows its first empty line, and is run here as it stands.
+A message's Python program follows its first empty line, and is run here as it stands. An export to
+ONNX comes before that, after the message's first line.
 """
 
 import contextlib
@@ -78,6 +79,12 @@ class Advice(ToolTest):
         """Runs the program of a refusal among `names`, and returns those that it leaves."""
         exec(self.refused(arguments, *words).split("\n\n", 1)[1], names)
         return names
+
+    def export(self, model_file, **names):
+        """Runs the export to ONNX, and returns the command for the file that it writes."""
+        message = self.refused(["inspect", model_file], "ONNX")
+        exec("\n".join(message.split("\n\n")[0].splitlines()[1:-1]), names)
+        return ["density", f"{model_file}.onnx", "p.npy", "--out", "f.npy", "--overwrite"]
 
     def check(self, arguments, decoder):
         """Checks the log volumes against PyTorch's."""
@@ -262,14 +269,39 @@ class OtherFormats(Advice):
             safetensors.numpy.save_file(turned, "m")
             self.check(self.density("m"), decoder)
 
-    @needs("onnx")
-    def test_onnx(self):
-        decoder = chain().insert(1, nn.BatchNorm1d(12, eps=0.1))
-        decoder[3].bias = None
-        decoder(torch.randn(64, 3))
-        torch.onnx.export(decoder.eval(), torch.zeros(1, 3), "m.onnx", dynamo=False)
-        self.follow(self.density("m.onnx"))
-        self.check(self.density("m.onnx.safetensors", activations="linear,tanh,sigmoid"), decoder)
+    @needs("onnx", "onnxscript")
+    def test_the_decoder_of_a_pytorch_autoencoder_is_exported(self):
+        class Autoencoder(nn.Module):
+            def __init__(self):
+                super().__init__()
+                self.encoder = nn.Linear(72, 3)
+                self.decoder = nn.Sequential(
+                    nn.Linear(3, 36), nn.LayerNorm(36), nn.SiLU(), nn.Unflatten(1, (4, 3, 3)),
+                    nn.ConvTranspose2d(4, 2, 4, 2, 1), nn.BatchNorm2d(2), nn.Sigmoid())
+
+            def decode(self, code):
+                return self.decoder(code).flatten(1)
+
+            def forward(self, x):
+                return self.decode(self.encoder(x))
+
+        trained = Autoencoder()
+        trained(torch.randn(64, 72))
+        torch.save(trained.eval().state_dict(), "m.pth")
+        self.check(self.export("m.pth", model=Autoencoder(), code_size=3), trained.decode)
+
+    @needs("keras", "h5py", "onnx", "onnxscript")
+    def test_a_keras_decoder_is_exported(self):
+        os.environ["KERAS_BACKEND"] = "torch"
+        import keras
+
+        layers = keras.layers
+        model = keras.Sequential([
+            keras.Input((3,)), layers.Dense(36, "tanh"), layers.Reshape((3, 3, 4)),
+            layers.Conv2DTranspose(2, 3, 2, "same", activation="sigmoid"), layers.Flatten()])
+        for name in "m.keras", "m.h5":
+            model.save(name)
+            self.check(self.export(name), model)
 
     @needs("keras", "h5py")
     def test_keras(self):

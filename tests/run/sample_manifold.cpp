@@ -161,3 +161,17 @@ TEST_CASE("a run in memory that fails hands over its chain") {
         CHECK(failure.chain_so_far->steps() == 5);
     }
 }
+
+TEST_CASE("a function of lower rank is refused with its spectrum, and sampled with its rank") {
+    const jf::finite_difference_decoder sheet(3, 4, [](const jf::vector& x, jf::vector& y) {
+        y << x[0], x[2], x[0] * x[2], std::sin(x[0]);
+    });
+    const testing::temporary_folder top;
+    jf::sample_options options = short_run(top / "run");
+    CHECK_REFUSED(jf::sample_manifold(sheet, options), "median rank of 2 of 3");
+    options.rank = 2;
+    const jf::manifold_run run = jf::sample_manifold(sheet, options);
+    CHECK(run.summary.widths.size() == 2);
+    CHECK(run.summary.noise_floor_share == 0);
+    CHECK(jf::prepare_report(top / "run", {.decoder = sheet}) == jf::stop_reason::steps);
+}

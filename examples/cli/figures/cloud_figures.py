@@ -23,12 +23,15 @@ def projections(run: Run) -> Drawing:
         axes.set_xlabel(f"principal axis {column + 1}" if row == count - 1 else "")
         axes.set_ylabel(f"principal axis {row + 2}" if column == 0 else "")
     key(grid[0, -1], ["samples", "data"] if len(data) else ["samples"], loc="upper right")
+    even = run.summary.get("rank", len(run.names)) == len(run.names)
+    even = even and run.summary.get("exponent", 1) == 1
+    filling = " The samples fill the manifold evenly, so a darker patch is one where more of it" \
+        " lies behind."
     return Drawing(
         grid[0, 0].figure,
         "Principal projections",
-        "The outputs, seen along pairs of their principal axes. The samples fill the manifold"
-        " evenly, so a darker patch is one where more of it lies behind. Each axis has its own"
-        " scale.",
+        f"The outputs, seen along pairs of their principal axes.{filling if even else ''} Each axis"
+        " has its own scale.",
     )
 
 
@@ -70,7 +73,7 @@ def layers(run: Run) -> Drawing:
                                transform=grid[row, -1].transAxes,
                                bbox=dict(facecolor="white", linewidth=0, pad=1))
     key_above(grid[0, 0], ["samples", *present])
-    caption = "The same samples at each layer, on that layer's own first two principal axes."
+    caption = "The same samples at each layer shown, on that layer's own first two principal axes."
     if "corners" in present:
         far = ", which is a million where no box sets one" if run.geometry["far_corners"] else ""
         caption += f" Corners are codes with every coordinate at a bound{far}."

@@ -99,6 +99,15 @@ def facts(run: Run) -> Iterable[tuple[str, Any]]:
     summary = run.summary
     if summary["region"]:
         yield "Region", summary["region"]["description"]
+    model = summary.get("model") or {}
+    if "input" in model:
+        fixed = f", with {', '.join(model['fixed'])} fixed" if model["fixed"] else ""
+        yield "Decoder", f"from {model['input']} to {model['output']}{fixed}"
+    if "rank" in summary:
+        plain = summary["rank"] == len(run.names) and summary["exponent"] == 1
+        yield "Volume", (
+            f"rank {summary['rank']} of {len(run.names)}, exponent {summary['exponent']:g},"
+            f" {summary['noise']} noise" + ("" if plain else "; it depends on the coordinates"))
     measures = "width_ratio", "radius_ratio", "mean_log_volume", "log_total_volume"
     for key in (*measures, "noise_floor_share"):
         if summary.get(key) is not None:
@@ -115,6 +124,8 @@ def facts(run: Run) -> Iterable[tuple[str, Any]]:
             f" {number(summary['criteria']['max_rhat'])}, or {number(summary['allowed_rhat'])}"
             " with the walkers' noise")
     yield "Samples", f"{run.overview['samples']:,}"
+    if run.geometry.get("samples", run.overview["samples"]) < run.overview["samples"]:
+        yield "Samples behind the geometry's figures", f"{run.geometry['samples']:,}"
     yield "Sampler", ", ".join(
         f"{key} {summary[key]}"
         for key in ("move", "walkers", "temperatures", "warmup", "steps", "thin", "seed")

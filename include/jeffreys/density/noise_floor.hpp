@@ -12,8 +12,11 @@ namespace jeffreys {
 
 /// The share of samples whose smallest singular value is within ten times the Jacobian's error.
 /// There the log volume is that of the noise, and too high. Looks at up to 2,000 samples.
+/// With a rank, the last singular value within it counts as the smallest.
 template <inexact_decoder Decoder, sample_source Source>
-double noise_floor_share(const Decoder& map, const Source& samples) {
+double noise_floor_share(const Decoder& map, const Source& samples, Index rank = 0) {
+    detail::require(rank >= 0 && rank <= map.input_size(), "the rank is ", rank, "; give 1 to ",
+                    map.input_size());
     detail::require(detail::sample_count(samples) > 0, "the noise floor needs at least one sample");
     const matrix points = detail::thin_samples(samples, 2000);
     double at_floor = 0;
@@ -21,7 +24,7 @@ double noise_floor_share(const Decoder& map, const Source& samples) {
         matrix tangents = map.linearize(points.row(i).transpose()).jacobian.transpose();
         detail::rotate_to_singular_vectors(tangents);
         const double floor = 10 * map.jacobian_accuracy() * tangents.topRows(1).norm();
-        at_floor += tangents.bottomRows(1).norm() > floor ? 0 : 1;
+        at_floor += tangents.row((rank > 0 ? rank : tangents.rows()) - 1).norm() > floor ? 0 : 1;
     }
     return at_floor / static_cast<double>(points.rows());
 }

@@ -3,6 +3,7 @@
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/kernel/detail/jacobian_volume.hpp>
+#include <jeffreys/model/graph.hpp>
 #include <jeffreys/model/network.hpp>
 
 #include <concepts>
@@ -10,14 +11,26 @@
 namespace jeffreys {
 namespace detail {
 
-template <decoder Decoder>
-double defined_log_volume(const Decoder& map, const vector_view& point) {
-    return log_volume_of_jacobian(map.linearize(point).jacobian);
-}
-
 /// A network's Jacobian is never formed: the tangents get a fresh basis after every layer.
 template <std::floating_point Scalar>
 double defined_log_volume(const network<Scalar>& map, const vector_view& point);
+
+inline double defined_log_volume(const graph& map, const vector_view& point) {
+    return passes_of(map).careful_log_volume(point);
+}
+
+template <decoder Decoder>
+double defined_log_volume(const Decoder& map, const vector_view& point) {
+    if constexpr (requires { map.template target<graph>(); }) { // an any_decoder
+        if (const auto* steps = map.template target<graph>()) {
+            return defined_log_volume(*steps, point);
+        }
+        if (const auto* net = map.template target<network<float>>()) {
+            return defined_log_volume(*net, point);
+        }
+    }
+    return log_volume_of_jacobian(map.linearize(point).jacobian);
+}
 
 } // namespace detail
 

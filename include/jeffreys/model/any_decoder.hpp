@@ -3,6 +3,7 @@
 #include <jeffreys/core/any_density.hpp>
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/model/decode.hpp>
+#include <jeffreys/model/detail/leading_volume.hpp>
 #include <jeffreys/model/detail/volume_of.hpp>
 
 #include <memory>
@@ -26,6 +27,14 @@ public:
 
     /// Without a kernel of the decoder's own, the log volume comes from its Jacobian.
     any_density volume_kernel() const { return held_->volume(); }
+
+    /// The same for the product of the `rank` largest singular values.
+    any_density leading_volume_kernel(Index rank) const {
+        detail::require(rank >= 1 && rank <= input_size(), "the rank is ", rank, "; give 1 to ",
+                        input_size());
+        detail::require_enough_outputs(rank, output_size());
+        return held_->leading_volume(rank);
+    }
 
     /// 0 if the decoder shows no layers.
     Index layer_count() const { return held_->layers; }
@@ -53,6 +62,7 @@ private:
         virtual matrix decode_all(const matrix_view& points) const = 0;
         virtual linearization linearize(const vector_view& point) const = 0;
         virtual any_density volume() const = 0;
+        virtual any_density leading_volume(Index rank) const = 0;
         virtual any_decoder first_layers(Index count) const = 0;
         virtual vector second_derivative(const vector_view& point,
                                          const vector_view& direction) const = 0;
@@ -82,6 +92,9 @@ private:
             return map.linearize(point);
         }
         any_density volume() const override { return detail::volume_of(map); }
+        any_density leading_volume(Index rank) const override {
+            return detail::leading_volume_of(map, rank);
+        }
 
         any_decoder first_layers([[maybe_unused]] Index count) const override {
             if constexpr (layered_decoder<Decoder>) {

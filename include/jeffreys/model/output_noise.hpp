@@ -8,6 +8,7 @@
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/model/any_decoder.hpp>
 #include <jeffreys/model/decode.hpp>
+#include <jeffreys/model/graph.hpp>
 #include <jeffreys/model/network.hpp>
 
 #include <utility>
@@ -103,6 +104,14 @@ struct arcsine_root {
     }
 };
 
+struct double_root {
+    output_change operator()(const vector& counts) const {
+        const auto mean = counts.array();
+        const vector slope = (mean == 0).select(0, mean.sqrt().inverse()); // as behind a ReLU
+        return {2 * mean.sqrt(), slope, -0.5 * slope.array() * slope.array() * slope.array()};
+    }
+};
+
 /// A network whose last sigmoid has given way to the angle, which then comes from the logit.
 template <std::floating_point Scalar>
 struct coin_angles : network<Scalar> {
@@ -144,9 +153,21 @@ public:
                           : any_decoder(detail::changed_outputs(map, detail::arcsine_root{}))) {}
 };
 
-/// The same for a network that is held in an any_decoder.
+/// The same for a graph.
 template <decoder Decoder>
-    requires std::same_as<Decoder, any_decoder>
+    requires std::same_as<Decoder, graph>
+class bernoulli_decoder<Decoder> : public any_decoder {
+public:
+    explicit bernoulli_decoder(const Decoder& map)
+        : any_decoder(passes_of(map).facts.layers.back().type == activation::kind::sigmoid
+                          ? any_decoder(passes_of(map).first_layers(map.layer_count(),
+                                                                    {detail::coin_angle}))
+                          : any_decoder(detail::changed_outputs(map, detail::arcsine_root{}))) {}
+};
+
+/// The same for either when it is held in an any_decoder.
+template <decoder Decoder>
+    requires std::derived_from<Decoder, any_decoder>
 class bernoulli_decoder<Decoder> : public any_decoder {
 public:
     explicit bernoulli_decoder(const Decoder& map) : any_decoder(with_coins(map)) {}
@@ -159,8 +180,19 @@ private:
         if (const auto* precise = map.template target<network<double>>()) {
             return jeffreys::bernoulli_decoder(*precise);
         }
+        if (const auto* steps = map.template target<graph>()) {
+            return jeffreys::bernoulli_decoder(*steps);
+        }
         return detail::changed_outputs(map, detail::arcsine_root{});
     }
+};
+
+/// Outputs that are the means m of Poisson counts: 2 sqrt(m), with metric J' diag(m)^-1 J. A
+/// negative m gives NaN.
+template <decoder Decoder>
+class poisson_decoder : public detail::changed_outputs<Decoder, detail::double_root> {
+public:
+    explicit poisson_decoder(const Decoder& map) : poisson_decoder::changed_outputs(map, {}) {}
 };
 
 } // namespace jeffreys

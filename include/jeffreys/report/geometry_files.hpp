@@ -19,6 +19,7 @@
 #include <jeffreys/model/network.hpp>
 #include <jeffreys/report/detail/geometry_folder.hpp>
 #include <jeffreys/report/detail/geometry_parts.hpp>
+#include <jeffreys/report/detail/picture_layout.hpp>
 #include <jeffreys/statistics/detail/quantiles.hpp>
 
 #include <algorithm>
@@ -41,6 +42,10 @@ struct geometry_options {
     matrix other_outputs{}; ///< decoded samples of another manifold in the same space
     /// Whether outputs that could be square images are drawn so. By default a network's are.
     std::optional<bool> images{};
+    std::vector<Index> output_shape{}; ///< gives pictures their sides and colours
+    Index samples = 50'000;            ///< at most; fewer also thin the spectra, depths and corners
+    Index hidden_layers = 1000;        ///< at most, evenly spaced
+    Index rank = 0; ///< widths at each layer; 0 for as many as there are coordinates
 };
 
 namespace detail {
@@ -68,6 +73,10 @@ void check_geometry_options(const Decoder& map, const geometry_options& options)
     check("data", options.data, map.output_size());
     check("data's codes", options.data_codes, map.input_size());
     check("other manifold's outputs", options.other_outputs, map.output_size());
+    require(options.samples >= 10, options.samples, " samples are too few; give 10 or more");
+    require(options.output_shape.empty() || product(options.output_shape) == map.output_size(),
+            "the shape ", shape_text(options.output_shape), " does not hold the decoder's ",
+            map.output_size(), " outputs; give its own");
     require(options.data_codes.rows() == 0 || options.data_codes.rows() == options.data.rows(),
             "there are ", options.data_codes.rows(), " codes for ", options.data.rows(),
             " examples; give one for each");
@@ -78,7 +87,7 @@ template <decoder Decoder, executor Executor>
 json write_depths(const described_arrays& out, const Decoder& map, const layer_view& output,
                   const manifold_widths& widths, const matrix& samples, const shown_codes& shown,
                   const geometry_options& options, const Executor& runner) {
-    const Index limit = rows_that_fit(500, map.output_size());
+    const Index limit = rows_that_fit(std::min<Index>(500, options.samples / 2), map.output_size());
     const point_set reference(some_rows(samples.topRows(samples.rows() * 8 / 10), 10'000));
     json groups = json::array();
     const auto measure = [&](const char* name, matrix outputs) {
@@ -108,7 +117,7 @@ json write_depths(const described_arrays& out, const Decoder& map, const layer_v
 } // namespace detail
 
 /// Writes the numbers behind the report's geometry figures to `folder/geometry`. `widths` are the
-/// samples' own. The rest comes from at most 50,000 of them, so memory does not grow with the
+/// samples' own. The rest comes from `options.samples` of them, so memory does not grow with the
 /// chain.
 template <decoder Decoder, region Region, sample_source Source, executor Executor = serial_executor,
           progress_callback Progress = no_progress>
@@ -117,29 +126,31 @@ void write_geometry(const std::filesystem::path& folder, const Decoder& map, con
                     const geometry_options& options = {}, const Executor& runner = {},
                     Progress&& progress = {}) {
     using detail::some_rows;
-    constexpr Index cloud = 10'000;
+    const Index cloud = std::min<Index>(10'000, options.samples);
     detail::require_inputs(map, samples.dimension());
     detail::check_geometry_options(map, options);
     detail::require(widths.mean.size() == map.output_size() && detail::sample_count(samples) > 1,
                     "the geometry needs at least 2 samples, and their own widths");
-    std::vector<layer_view> layers = layer_views(map);
+    std::vector<layer_view> layers = detail::shown_layers(layer_views(map), options.hidden_layers);
     const layer_view& output = layers.back();
     Index done = 0;
     const auto tick = [&] { progress(done++, std::ssize(layers) + 3); };
     tick();
 
-    const point_set thinned(detail::thin_samples(samples, 5 * cloud));
+    const point_set thinned(detail::thin_samples(samples, options.samples));
     std::optional<manifold_widths> bent;
     const manifold_widths& drawn =
         widths.axes.rows() > 1
             ? widths
             : bent.emplace(detail::with_two_axes(output, samples, widths, runner));
     const matrix few = some_rows(thinned.points(), 500);
+    fit_options fitting;
+    fitting.max_iterations = std::min(fitting.max_iterations, options.samples / 10);
     const auto encode = [&](const matrix& outputs) {
         if (options.encoder && outputs.rows() > 0) {
             return options.encoder->outputs(outputs);
         }
-        return fit_codes(map, outputs, few, area, {}, runner);
+        return fit_codes(map, outputs, few, area, fitting, runner);
     };
     const matrix data_codes =
         options.data_codes.rows() > 0 ? options.data_codes : encode(options.data);
@@ -159,7 +170,7 @@ void write_geometry(const std::filesystem::path& folder, const Decoder& map, con
     const bool layered = detail::layer_count_of(map) > 0;
     const bool bounded = std::isfinite(bounds.log_volume());
     const detail::shown_codes shown{some_rows(thinned.points(), cloud), some_rows(codes, cloud),
-                                    bounded || layered ? corners(bounds) : matrix(),
+                                    bounded || layered ? corners(bounds, cloud) : matrix(),
                                     encode(images)};
     if (area.log_volume() == infinity && layered) {
         layers.front() = {"sigmoid of the code", [](const matrix_view& x) {
@@ -168,39 +179,51 @@ void write_geometry(const std::filesystem::path& folder, const Decoder& map, con
     }
 
     const detail::described_arrays out(folder / "geometry", "geometry");
-    detail::json described{{"dimension", map.input_size()},
-                           {"shape", describe_shape(widths, map.input_size())},
-                           {"image_side", options.images.value_or(layered)
-                                              ? detail::image_side(map.output_size())
-                                              : 0},
-                           {"far_corners", !bounded}};
+    const matrix snapshots = output.map(detail::walker_snapshots(samples));
+    const bool pictured = options.images.value_or(layered);
+    const bool shaped = pictured && !options.output_shape.empty();
+    detail::json described{
+        {"dimension", map.input_size()},
+        {"shape", describe_shape(widths, map.input_size())},
+        {"image_side", pictured && !shaped ? detail::image_side(map.output_size()) : 0},
+        {"picture",
+         shaped ? detail::describe_picture(options.output_shape, detail::finite_rows(snapshots))
+                : detail::json()},
+        {"samples", thinned.points().rows()},
+        {"far_corners", !bounded}};
+    const Index axes = std::max<Index>(options.rank > 0 ? options.rank : map.input_size(), 2);
     for (const layer_view& layer : layers) {
         tick();
         std::optional<manifold_widths> inner;
         const manifold_widths& own =
             &layer == &output
                 ? drawn
-                : inner.emplace(find_principal_axes(
-                      thinned, layer.map, {.count = std::max<Index>(map.input_size(), 2)}, runner));
+                : inner.emplace(find_principal_axes(thinned, layer.map, {.count = axes}, runner));
         described["layers"].push_back(
             detail::write_layer(out, &layer - layers.data(), layer, own, shown, codes, runner));
     }
     tick();
     detail::write_examples(out, output, drawn, has_data ? data_codes : shown.data, options.data,
                            runner);
-    out.put("snapshots", output.map(detail::walker_snapshots(samples)));
+    out.put("snapshots", snapshots);
+    if (shaped) { // one walker of a costly decoder may hardly move
+        out.put("last_walkers",
+                output.map(some_rows(samples.read_steps(samples.steps() - 1, 1), 10)));
+    }
     out.put("eigen_images", images);
     out.put("eigen_image_reconstructions",
             detail::rows_or_nan(output.map, shown.eigen_images, map.output_size()));
     out.put("other", options.other_outputs.rows() > 0
                          ? detail::leading_columns(drawn.project(options.other_outputs), 2)
                          : matrix(0, 2));
-    out.put("spectrum",
-            detail::column_quantiles(detail::finite_rows(metric_spectra(map, thinned, 500, runner)),
-                                     {0.05, 0.25, 0.5, 0.75, 0.95}));
+    out.put("spectrum", detail::column_quantiles(
+                            detail::finite_rows(metric_spectra(
+                                map, thinned, std::min<Index>(500, options.samples / 10), runner)),
+                            {0.05, 0.25, 0.5, 0.75, 0.95}));
 
-    const coordinate_use use =
-        measure_coordinate_use(map, codes.rows() > 1 ? codes : shown.samples, runner);
+    const matrix& users = codes.rows() > 1 ? codes : shown.samples;
+    const coordinate_use use = measure_coordinate_use(
+        map, options.samples < 2000 ? some_rows(users, options.samples / 4) : users, runner);
     out.put_list("coordinate_spread", use.spread);
     out.put_list("coordinate_effect", use.effect);
     described["coordinates"] = {{"of", codes.rows() > 1 ? "data" : "samples"},

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <jeffreys/core/executors.hpp>
+#include <jeffreys/density/volume_options.hpp>
 #include <jeffreys/io/model_file.hpp>
 #include <jeffreys/run/job_monitor.hpp>
+#include <jeffreys/run/loaded_decoder.hpp>
 #include <jeffreys/run/region_choice.hpp>
 
 namespace jeffreys {
@@ -17,6 +19,11 @@ struct density_job {
     bool overwrite = false;
     bool stop_on_signal = false; ///< SIGINT and SIGTERM throw `interrupted`.
     job_monitor monitor{};
+
+    // As in `volume_options`.
+    std::optional<Index> rank{};
+    double exponent = 1;
+    noise_model noise = noise_model::gaussian;
 };
 
 struct density_summary {
@@ -27,6 +34,8 @@ struct density_summary {
 
 /// Does what `jeffreys density` does: writes the log Jeffreys density at each point of a file.
 density_summary density_to_file(const model& given, const density_job& job,
+                                const executor_view& runner = serial_executor{});
+density_summary density_to_file(const loaded_decoder& given, const density_job& job,
                                 const executor_view& runner = serial_executor{});
 
 } // namespace jeffreys

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jeffreys/density/volume_options.hpp>
 #include <jeffreys/run/example_set.hpp>
 #include <jeffreys/run/folder_options.hpp>
 #include <jeffreys/run/job_monitor.hpp>
@@ -14,7 +15,8 @@
 namespace jeffreys {
 
 /// What `sample_manifold` takes; docs/tool.md has the defaults, under the flags of the same names.
-/// A resume needs the same options, but keeps the run's move, walkers, warm-up and acceptance.
+/// A resume needs the same options, but keeps the run's move, walkers, warm-up, acceptance
+/// and rank.
 struct sample_options {
     std::filesystem::path folder{}; ///< Without one, nothing is written and the chain is in memory.
     std::filesystem::path
@@ -38,7 +40,8 @@ struct sample_options {
     std::uint64_t seed = 0;
     std::optional<double> target_acceptance{};
     on_failure failures = on_failure::stop;
-    /// 0 takes every core. By default a network does, and any other decoder has one thread.
+    /// 0 takes every core. By default a network or graph does, and any other decoder has one
+    /// thread.
     std::optional<Index> threads{};
 
     double wall_time = infinity; ///< In seconds.
@@ -52,6 +55,11 @@ struct sample_options {
     std::vector<std::string> parameter_names{};
     job_monitor monitor{};
     convergence_criteria criteria{};
+
+    // As in `volume_options`. Without a rank, a network or graph gets its numerical one.
+    std::optional<Index> rank{};
+    double exponent = 1;
+    noise_model noise = noise_model::gaussian;
 };
 
 /// The names that `move` takes.

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <jeffreys/core/any_region.hpp>
+#include <jeffreys/density/volume_options.hpp>
 #include <jeffreys/geometry/widths.hpp>
+#include <jeffreys/run/model_record.hpp>
 #include <jeffreys/sampling/any_chain.hpp>
 #include <jeffreys/sampling/observers.hpp>
 #include <jeffreys/statistics/verdict.hpp>
@@ -59,6 +61,10 @@ struct sample_summary {
     estimate log_total_volume = unknown;
     double radius_ratio = detail::not_a_number; ///< Needs codes.
     double noise_floor_share = detail::not_a_number;
+
+    // Of `sample_manifold`.
+    std::optional<volume_options> volume; ///< With the rank that was sampled.
+    model_record model;
 };
 
 struct manifold_run {

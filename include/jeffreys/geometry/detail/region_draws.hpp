@@ -33,8 +33,9 @@ public:
           volume_(std::move(volume)), seed_(seed), runner_(runner),
           known_{matrix(0, area.dimension()), {}} {}
 
-    static constexpr Index most = Index{1} << 16;
-    Index least = 256; ///< More where a volume is known to be cheap.
+    Index least = 256;           ///< More where a volume is known to be cheap.
+    Index most = Index{1} << 16; ///< Fewer where it is known to be costly.
+    Index batch = 64;
 
     /// One for every two steps of a walker, within those limits.
     measured_points for_run(Index walker_steps) {
@@ -56,7 +57,6 @@ public:
 
     /// A point at which the decoder fails has no volume.
     vector log_volumes(const matrix& points) const {
-        constexpr Index batch = 64;
         term_values found{vector(points.rows()), matrix(points.rows(), 0),
                           matrix(points.rows(), volume_.blob_size())};
         std::vector<Index> rows(points.rows());

@@ -11,7 +11,8 @@
 
 namespace jeffreys::detail {
 
-inline std::string python_for(const input_file& file, std::string_view program) {
+/// The program, after a line that names the file.
+inline std::string program_for(const input_file& file, std::string_view program) {
     std::string literal;
     for (const char letter : file.name()) {
         if (letter == '\\' || letter == '\'') {
@@ -20,8 +21,33 @@ inline std::string python_for(const input_file& file, std::string_view program) 
         literal += static_cast<unsigned char>(letter) < 0x80 ? escaped({&letter, 1})
                                                              : std::string(1, letter);
     }
-    return " Convert it in Python:\n\npath = '" + literal + '\'' + std::string(program);
+    return "path = '" + literal + '\'' + std::string(program);
 }
+
+inline std::string python_for(const input_file& file, std::string_view program) {
+    return " Convert it in Python:\n\n" + program_for(file, program);
+}
+
+/// Two programs: an export to ONNX, with no empty line, and then a conversion to safetensors.
+inline std::string export_or_convert(const input_file& file, std::string_view to_onnx,
+                                     std::string_view to_safetensors) {
+    return ":\n" + program_for(file, to_onnx) +
+           "\nA chain of dense layers can also be read without its graph." +
+           python_for(file, to_safetensors);
+}
+
+inline constexpr std::string_view pytorch_to_onnx = R"(
+import torch  # with the packages onnx and onnxscript
+model.load_state_dict(torch.load(path, map_location='cpu', weights_only=True))
+model.forward = lambda code: model.decode(code)  # or model.decoder(code); a generator needs neither
+torch.onnx.export(model.eval(), (torch.zeros(1, code_size),), path + '.onnx'))";
+
+inline constexpr std::string_view keras_to_onnx = R"(
+import keras, numpy
+model = keras.models.load_model(path, compile=False)  # of an autoencoder: .get_layer('decoder')
+zeros = [numpy.zeros((1, *tensor.shape[1:]), tensor.dtype) for tensor in model.inputs]
+model(zeros if len(zeros) > 1 else zeros[0])
+model.export(path + '.onnx', format='onnx'))";
 
 /// safetensors takes no nested dictionary, and no tensors that share memory or are views.
 inline constexpr std::string_view from_pytorch = R"(
@@ -37,7 +63,7 @@ def tensors(item, name):
 saved = torch.load(open(path, 'rb'), map_location='cpu', weights_only=True)
 safetensors.torch.save_file(dict(tensors(saved, '')), path + '.safetensors'))";
 
-/// This and the next store a check, which finds whatever the conversion cannot describe. Layers get
+/// This stores a check, which finds whatever the conversion cannot describe. Layers get
 /// even numbers, which leave the place of each activation open.
 inline constexpr std::string_view from_keras = R"(
 import keras, numpy, safetensors.numpy
@@ -52,26 +78,6 @@ for n, layer in enumerate(flat(model)):
         found[f'decoder.{2 * n}.{names.get(weight.name, weight.name)}'] = value.T
     if hasattr(layer, 'epsilon'):
         eps[f'decoder.{2 * n}.eps'] = str(layer.epsilon)
-
-safetensors.numpy.save_file({k: v.copy() for k, v in found.items()}, path + '.safetensors', eps))";
-
-inline constexpr std::string_view from_onnx = R"(
-import numpy, onnx, onnx.reference, safetensors.numpy
-model = onnx.load(path)
-stored = {item.name: onnx.numpy_helper.to_array(item) for item in model.graph.initializer}
-code = next(item for item in model.graph.input if item.name not in stored)
-shape = [axis.dim_value or 8 for axis in code.type.tensor_type.shape.dim]
-x = numpy.random.normal(size=shape).astype('float32')
-y = onnx.reference.ReferenceEvaluator(model).run(None, {code.name: x})[0]
-found, eps, n = {'check.decoder.inputs': x, 'check.decoder.outputs': y}, {}, 0
-parts = dict(Gemm=['weight', 'bias'], MatMul=['weight'], Add=['bias'],
-             BatchNormalization=['weight', 'bias', 'running_mean', 'running_var'])
-for node in model.graph.node:
-    n += 0 if node.op_type == 'Add' else 2
-    eps.update({f'decoder.{n}.eps': str(a.f) for a in node.attribute if a.name == 'epsilon'})
-    turned = any(item.name == 'transB' and item.i for item in node.attribute)
-    for part, name in zip(parts.get(node.op_type, []), filter(stored.__contains__, node.input)):
-        found[f'decoder.{n}.{part}'] = stored[name] if turned else stored[name].T
 
 safetensors.numpy.save_file({k: v.copy() for k, v in found.items()}, path + '.safetensors', eps))";
 

@@ -24,7 +24,8 @@ inline void guess_chains(model_contents& found, std::vector<stored_layer> layers
         std::ranges::find(layers, stored_layer::kind::convolution, &stored_layer::type);
     if (convolution != layers.end()) {
         found.obstacles.push_back("The layer " + in_quotes(convolution->name) +
-                                  " is a convolution. Only dense layers can be used.");
+                                  " is a convolution. From a safetensors file only dense layers "
+                                  "are read: export the decoder to ONNX.");
     }
     if (std::ssize(layers) > 2 * max_layers) {
         found.obstacles.emplace_back("There are too many layers to suggest flags.");

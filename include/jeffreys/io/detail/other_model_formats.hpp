@@ -23,28 +23,29 @@ inline void refuse_other_model_formats(const std::filesystem::path& path) {
     file.require(
         !start.starts_with("\x89HDF") && ending != ".h5" && ending != ".hdf5" && ending != ".keras",
         "it is an HDF5 or Keras file. If it has only weights, build the model and call its "
-        "load_weights in place of load_model below.",
-        python_for(file, from_keras));
+        "load_weights in place of load_model below. Export it to ONNX in Python",
+        export_or_convert(file, keras_to_onnx, from_keras));
     file.require(ending != ".onnx",
-                 "it is an ONNX file, which this version does not read; its decoder must be a "
-                 "chain of dense layers.",
-                 python_for(file, from_onnx));
+                 "it is an ONNX file, and this needs dense layers in a safetensors file; every "
+                 "command but train reads it, and so does load_decoder");
     file.require(!start.starts_with(npy_magic),
-                 "it holds a NumPy array, and a model must be a safetensors file; check the order "
-                 "of the arguments");
-    file.require(ending != ".npz",
-                 "it holds NumPy arrays, and a model must be a safetensors file; check the order "
-                 "of the arguments. Weights must be named LAYER.weight (outputs by inputs) and "
-                 "LAYER.bias.",
-                 python_for(file, weights_from_npz));
+                 "it holds a NumPy array, and a model must be an ONNX or safetensors file; check "
+                 "the order of the arguments");
+    file.require(
+        ending != ".npz",
+        "it holds NumPy arrays, and a model must be an ONNX or safetensors file; check the order "
+        "of the arguments. Weights must be named LAYER.weight (outputs by inputs) and "
+        "LAYER.bias.",
+        python_for(file, weights_from_npz));
     file.require(ending != ".zip", "it is a zip archive; unpack it, and give the model's file");
     file.require(
         !start.starts_with("PK\3\4") && !start.starts_with('\x80') && ending != ".pt" &&
             ending != ".pth" && ending != ".ckpt" && ending != ".pkl",
         "it is a PyTorch pickle, which can run code, so it is never opened. One that holds "
         "a whole model or other objects needs weights_only=False below: only if you "
-        "trust it.",
-        python_for(file, from_pytorch));
+        "trust it. To export it to ONNX, build `model` from its source in Python, set `code_size`, "
+        "and run",
+        export_or_convert(file, pytorch_to_onnx, from_pytorch));
 }
 
 } // namespace jeffreys::detail

@@ -47,8 +47,8 @@ inline std::string unread_mend(const std::vector<std::string>& names) {
         }
     }
     return text(
-        ". Only a chain of dense layers is read. ONNX is the format for other graphs, but this "
-        "version does not read it: write one with a LayerNorm, say, as a C++ function. Delete "
+        ". From a safetensors file only a chain of dense layers is read: export any other decoder "
+        "to ONNX, with torch.onnx.export, and give that file. Or else delete "
         "tensors that do not change the outputs. Where a layer is still linear (pruning, LoRA, "
         "weight normalisation, a shared bias), ",
         call, "replace it by fold(layer, its number of inputs), and save the model again:\n",

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jeffreys/core/any_density.hpp>
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/detail/point_sizes.hpp>
 #include <jeffreys/kernel/detail/jacobian_volume.hpp>
@@ -39,7 +40,12 @@ private:
 
 template <decoder Decoder>
 auto volume_of(const Decoder& map) {
-    require_enough_outputs(map.input_size(), map.output_size());
+    // An erased kernel has made its own check, and one of lower rank needs fewer outputs.
+    if constexpr (!requires {
+                      { map.volume_kernel() } -> std::same_as<any_density>;
+                  }) {
+        require_enough_outputs(map.input_size(), map.output_size());
+    }
     if constexpr (kernel_decoder<Decoder>) {
         return map.volume_kernel();
     } else {

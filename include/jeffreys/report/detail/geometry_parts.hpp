@@ -13,6 +13,7 @@
 #include <algorithm>
 #include <cmath>
 #include <string>
+#include <vector>
 
 namespace jeffreys::detail {
 
@@ -85,10 +86,23 @@ matrix walker_snapshots(const Source& samples) {
     return codes;
 }
 
-/// The side of a square image of at least 8 by 8 with this many pixels, or 0.
-inline Index image_side(Index pixels) {
-    const Index side = std::lround(std::sqrt(static_cast<double>(pixels)));
-    return side >= 8 && side * side == pixels ? side : 0;
+/// At most `limit` of the numbers 1 to `count`, evenly spaced.
+inline std::vector<Index> spaced_layers(Index count, Index limit) {
+    std::vector<Index> numbers(static_cast<std::size_t>(std::clamp<Index>(limit, 0, count)));
+    for (Index i = 0; Index & number : numbers) {
+        number = 1 + (2 * i++ + 1) * count / (2 * std::ssize(numbers));
+    }
+    return numbers;
+}
+
+/// The code, those hidden layers, and the output.
+inline std::vector<layer_view> shown_layers(const std::vector<layer_view>& all, Index limit) {
+    std::vector<layer_view> shown{all.front()};
+    for (const Index number : spaced_layers(std::ssize(all) - 2, limit)) {
+        shown.push_back(all.begin()[number]);
+    }
+    shown.push_back(all.back());
+    return shown;
 }
 
 } // namespace jeffreys::detail

@@ -1,9 +1,10 @@
 #pragma once
 
-#include <jeffreys/io/model_file.hpp>
 #include <jeffreys/io/widths_file.hpp>
 #include <jeffreys/report/detail/chain_overview.hpp>
 #include <jeffreys/report/detail/report_checkpoint.hpp>
+#include <jeffreys/report/detail/report_size.hpp>
+#include <jeffreys/report/detail/reported_run.hpp>
 #include <jeffreys/report/geodesic_files.hpp>
 #include <jeffreys/report/geometry_files.hpp>
 #include <jeffreys/report/prepare_report.hpp>
@@ -18,32 +19,6 @@
 
 namespace jeffreys {
 namespace detail {
-
-struct reported_run {
-    std::vector<std::string> names;
-    json region;
-};
-
-inline reported_run read_reported_run(const std::filesystem::path& folder, Index dimension) {
-    const std::string path = folder / "summary.json";
-    require(std::filesystem::exists(path), folder.string(),
-            " has no summary.json, so its run was cut short; finish it with --resume");
-    try {
-        const auto summary = json::parse(read_file(path, Index{1} << 28));
-        require(summary.at("format_version") == summary_version, path,
-                " has a format that this version does not read; update jeffreys");
-        reported_run run{summary.at("parameter_names"), summary.at("region")};
-        require(std::ssize(run.names) == dimension, path, " names ", run.names.size(),
-                " parameters, and the chain has ", dimension, "; write it anew with --resume");
-        require(summary.at("steps") < summary.at("thin") ||
-                    !summary.at("autocorrelation_times").is_null(),
-                folder.string(),
-                " was stopped before its chain was measured; finish it with --resume");
-        return run;
-    } catch (const json::exception& failure) {
-        refuse(path, " is damaged (", escaped(failure.what()), "); write it anew with --resume");
-    }
-}
 
 inline std::vector<Index> drawn_parameters(const std::vector<std::string>& wanted,
                                            const std::vector<std::string>& names) {
@@ -62,58 +37,59 @@ inline std::vector<Index> drawn_parameters(const std::vector<std::string>& wante
     return chosen;
 }
 
-/// Evaluates the log volume anew at some of the last walkers.
-inline void require_sampled_with(const any_decoder& map, const std::filesystem::path& folder,
-                                 const stored_chain& chain, const char* mend) {
-    require(map.input_size() == chain.dimension(), "the decoder takes ", map.input_size(),
-            " inputs, but ", folder.string(), " has samples of ", chain.dimension(), "; ", mend);
-    const walker_set& last = chain.state.walkers;
-    vector volumes(std::min<Index>(chain.walkers(), 8));
-    map.volume_kernel().values(last.points.topRows(volumes.size()), volumes);
-    for (Index i = 0; i < volumes.size(); ++i) {
-        const double sampled = last.tempered.values[i];
-        require(std::abs(volumes[i] - sampled) <= 1e-2 * std::max(1.0, std::abs(sampled)),
-                folder.string(), " was sampled with another decoder: at walker ", i,
-                " the log volume was ", sampled, " and is now ", volumes[i], "; ", mend);
+/// Outputs, one a row, in the coordinates that `with_volume` gives them.
+inline matrix in_noise_units(matrix rows, noise_model noise) {
+    for (Index i = 0; noise != noise_model::gaussian && i < rows.rows(); ++i) {
+        const vector row = rows.row(i).cwiseMax(0);
+        rows.row(i) = noise == noise_model::bernoulli ? arcsine_root{}(row.cwiseMin(1)).value
+                                                      : double_root{}(row).value;
     }
-}
-
-/// An edit, as of the last biases, may keep the log volume, so it gets a warning.
-inline model stored_model(const std::filesystem::path& folder, const stored_chain& chain,
-                          std::ostream* notices) {
-    const auto path = folder / "model.safetensors";
-    model stored = load_model(path);
-    require_sampled_with(stored.decoder, folder, chain,
-                         "put back the model.safetensors that was sampled");
-    say(output_folder(folder).written().contains("model.safetensors") ? nullptr : notices,
-        "warning: ", path.string(),
-        " is not as the run wrote it; it is used, for it has the run's log volumes");
-    return stored;
+    return rows;
 }
 
 /// Decoded samples of the run given with --compare.
-inline matrix compared_outputs(const std::filesystem::path& folder, Index size,
-                               std::ostream* notices) {
+inline matrix compared_outputs(const report_options& options, Index size) {
+    const std::filesystem::path& folder = options.compare;
     const stored_chain chain(folder);
-    const model other = stored_model(folder, chain, notices);
-    require(other.decoder.output_size() == size && chain.steps() > 0, folder.string(), " has ",
-            chain.steps(), " steps of a decoder with ", other.decoder.output_size(),
+    // A run of a network may be compared while it goes on.
+    const reported_run run = exists(folder / summary_name) || !exists(folder / network_name)
+                                 ? read_reported_run(folder, chain.dimension(), false)
+                                 : reported_run{};
+    const any_decoder other = stored_model(folder, run, chain, options).decoder;
+    require(other.output_size() == size && chain.steps() > 0, folder.string(), " has ",
+            chain.steps(), " steps of a decoder with ", other.output_size(),
             " outputs; --compare needs samples of one with ", size);
-    return other.decoder.outputs(thin_samples(chain, rows_that_fit(1000, size)));
+    const Index count =
+        affordable(report_budget / 10, output_cost(other), 50, rows_that_fit(1000, size));
+    return other.outputs(thin_samples(chain, count));
 }
 
-/// The run's decoder. A stored model's codes and encoder go into `shown`.
-inline any_decoder reported_decoder(const std::filesystem::path& folder,
-                                    const report_options& options, const stored_chain& chain,
-                                    geometry_options& shown) {
-    if (options.decoder) {
-        require_sampled_with(*options.decoder, folder, chain, "give the run's own");
-        return *options.decoder;
+/// What the figures place on the manifold, and how they draw it.
+inline geometry_options shown_with(const known_model& model, const output_folder& out,
+                                   const report_options& options, const volume_options& volume) {
+    const std::filesystem::path& folder = out.path();
+    const any_decoder& map = model.decoder;
+    geometry_options shown{.codes = model.codes, .rank = volume.rank.value_or(0)};
+    shown.images = !options.curves && map.layer_count() > 0;
+    if (volume.noise == noise_model::gaussian) { // an encoder takes the outputs as they were
+        shown.encoder = model.encoder;
     }
-    const model stored = stored_model(folder, chain, options.monitor.notices);
-    shown.codes = stored.codes;
-    shown.encoder = stored.encoder;
-    return stored.decoder;
+    if (const auto* steps = map.target<graph>()) {
+        shown.output_shape = steps->output_shape();
+    }
+    if (const auto written = out.written();
+        written.contains("data.npy") && written.contains("data_codes.npy")) {
+        shown.data = in_noise_units(read_npy(folder / "data.npy").values, volume.noise);
+        shown.data_codes = read_npy(folder / "data_codes.npy").values;
+    } else if (exists(folder / "data.npy") || exists(folder / "data_codes.npy")) {
+        say(options.monitor.notices, "warning: no examples: data.npy and data_codes.npy in ",
+            folder.string(), " are not both as the run wrote them, so they are left out");
+    }
+    if (!options.compare.empty()) {
+        shown.other_outputs =
+            in_noise_units(compared_outputs(options, map.output_size()), volume.noise);
+    }
+    return shown;
 }
 
 /// What --compare's picture depends on.
@@ -126,22 +102,16 @@ inline bool measure_decoder(const output_folder& out, const report_options& opti
                             const reported_run& run, const stored_chain& chain,
                             const job_control& control, const executor_view& runner) {
     const std::filesystem::path& folder = out.path();
-    geometry_options shown{.images = options.curves ? std::optional(false) : std::nullopt};
-    const any_decoder map = reported_decoder(folder, options, chain, shown);
+    const known_model model = reported_model(folder, run, chain, options);
+    const any_decoder map = with_volume(model.decoder, run.volume);
+    const Index rank = run.volume.rank.value_or(map.input_size());
     const any_region area = region_from_json(run.region);
     const manifold_widths widths = read_widths(folder);
-    if (const auto written = out.written();
-        written.contains("data.npy") && written.contains("data_codes.npy")) {
-        shown.data = read_npy(folder / "data.npy").values;
-        shown.data_codes = read_npy(folder / "data_codes.npy").values;
-    } else if (exists(folder / "data.npy") || exists(folder / "data_codes.npy")) {
-        say(options.monitor.notices, "warning: no examples: data.npy and data_codes.npy in ",
-            folder.string(), " are not both as the run wrote them, so they are left out");
-    }
-    if (!options.compare.empty()) {
-        shown.other_outputs =
-            compared_outputs(options.compare, map.output_size(), options.monitor.notices);
-    }
+    geometry_options shown = shown_with(model, out, options, run.volume);
+    const report_size size(model.decoder, {model.decoder, map, run.volume.exponent}, options.effort,
+                           options.monitor.notices);
+    size.limit(shown);
+    const std::string effort = options.effort != 1 ? text(", effort ", options.effort) : "";
     report_checkpoint saved(out, options.resume);
     bool advanced = false; // a job stops only once it has, however short its wall time
     const auto analyse = [&](const char* name, const std::string& settings, const auto& analysis) {
@@ -156,11 +126,17 @@ inline bool measure_decoder(const output_folder& out, const report_options& opti
         saved.finish(name, settings);
         advanced = true;
     };
-    analyse("geometry",
-            text("curves ", options.curves, ", beside ", compared_settings(options.compare)),
-            [&](const progress_function& progress) {
-                write_geometry(folder, map, area, chain, widths, shown, runner, progress);
-            });
+    analyse(
+        "geometry",
+        text("curves ", options.curves, ", beside ", compared_settings(options.compare), effort),
+        [&](const progress_function& progress) {
+            say(shown.samples < std::min(geometry_options{}.samples, sample_count(chain))
+                    ? options.monitor.notices
+                    : nullptr,
+                "This decoder is costly, so all but the output's widths come from ", shown.samples,
+                " samples; --effort gives more.");
+            write_geometry(folder, map, area, chain, widths, shown, runner, progress);
+        });
 
     // An analysis that this manifold does not allow is no reason to lose the rest of the report.
     const auto attempt = [&](bool wanted, const char* name, const std::string& settings,
@@ -174,22 +150,31 @@ inline bool measure_decoder(const output_folder& out, const report_options& opti
         }
     };
     const auto& [count, thickness, cut, steps, points, seed] = options.slicing;
-    const std::string slicing = text(std::setprecision(17), count, ' ', thickness, ' ',
-                                     static_cast<int>(cut), ' ', steps, ' ', points, ' ', seed);
+    const std::string slicing =
+        text(std::setprecision(17), count, ' ', thickness, ' ', static_cast<int>(cut), ' ', steps,
+             ' ', points, ' ', seed, effort);
     attempt(options.slices, "slices", slicing, [&](const progress_function& progress) {
+        slice_options plan = options.slicing;
+        plan.count = plan.count == 0 ? rank : plan.count;
+        size.limit(plan);
         slicing_state state = saved.slicing(slicing);
-        continue_slicing(state, map, area, chain, options.slicing, runner, [&](Index total) {
+        continue_slicing(state, map, area, chain, plan, runner, [&](Index total) {
             progress(std::ssize(state.slices), total);
             saved.keep(state, slicing);
             control.stop_if_due();
         });
-        write_slice_files(folder, map, state.slices, options.slicing, runner);
+        write_slice_files(folder, map, state.slices, plan, runner);
     });
-    attempt(options.geodesics, "geodesics", text(options.rays, " rays"),
+    attempt(options.geodesics, "geodesics", text(options.rays, " rays", effort),
             [&](const progress_function& progress) {
-                write_geodesics(folder, map, area, chain, widths,
-                                {.rays = options.rays, .parameter_names = run.names}, runner,
-                                progress);
+                require(rank == map.input_size(),
+                        "they need a metric of full rank, and the run has the rank ", rank, " of ",
+                        map.input_size(), "; use slices");
+                fan_options plan{.rays = options.rays, .parameter_names = run.names};
+                if (map.smooth()) { // or else they are refused for that
+                    size.limit(plan);
+                }
+                write_geodesics(folder, map, area, chain, widths, plan, runner, progress);
             });
     return advanced;
 }
@@ -203,6 +188,7 @@ JEFFREYS_INLINE stop_reason prepare_report(const std::filesystem::path& folder,
                     "--thickness is ", options.slicing.thickness,
                     "; give a share above 0 and at most 1");
     detail::require(options.rays % 2 == 0, "--rays is ", options.rays, "; give an even number");
+    detail::require(options.effort > 0, "--effort is ", options.effort, "; give a positive number");
     const detail::job_control control(options.stop_on_signal, options.wall_time);
     const auto lock =
         detail::output_lock::of_folder(detail::checked_run(folder), options.monitor.notices);
@@ -213,7 +199,7 @@ JEFFREYS_INLINE stop_reason prepare_report(const std::filesystem::path& folder,
     }
     const detail::reported_run run = detail::read_reported_run(folder, samples.dimension());
     const auto parameters = detail::drawn_parameters(options.parameters, run.names);
-    const bool has_decoder = options.decoder || exists(folder / "model.safetensors");
+    const bool has_decoder = options.decoder || exists(folder / run.model_name);
     detail::require(
         has_decoder || !(options.slices || options.geodesics || !options.compare.empty()),
         folder.string(),

@@ -2,36 +2,39 @@
 
 #include <jeffreys/density/svd_log_volume.hpp>
 #include <jeffreys/run/density_job.hpp>
+#include <jeffreys/run/detail/arithmetic_budget.hpp>
 #include <jeffreys/run/detail/job_control.hpp>
 #include <jeffreys/run/detail/output_lock.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
-#include <jeffreys/run/detail/starting_points.hpp>
+#include <jeffreys/run/detail/point_file.hpp>
+#include <jeffreys/run/detail/volume_choice.hpp>
 
 namespace jeffreys {
 namespace detail {
 
-/// Points along the last axis. One axis alone is one point, or many of a single coordinate.
-inline npy_array read_points(const std::filesystem::path& path, Index dimension) {
-    npy_array points = read_npy(path);
-    const std::vector<Index> stored = points.shape;
-    if (stored.size() < 2) {
-        const Index size = points.values.size();
-        points.shape = dimension > 1 ? std::vector<Index>{1, size} : std::vector<Index>{size, 1};
-        points.values.resize(points.shape[0], points.shape[1]);
-    }
-    check_points(points.values, path.string(), stored, dimension);
-    return points;
+/// `noisy` has the job's noise, but not its rank or exponent.
+inline double defined_density(const any_decoder& noisy, const density_job& job,
+                              const vector_view& point) {
+    const Index rank = job.rank.value_or(noisy.input_size());
+    const auto* angles = network_in<float>(noisy);
+    return log_power(rank < noisy.input_size()
+                         ? leading_log_volume(noisy.linearize(point).jacobian, rank)
+                     : angles != nullptr ? svd_log_volume(*angles, point)
+                                         : svd_log_volume(noisy, point),
+                     job.exponent);
 }
 
-inline term_values evaluate_density(const network<float>& map, const any_region& area,
-                                    const matrix& points, const density_job& job,
-                                    const executor_view& runner) {
-    constexpr Index block = 32;
+inline term_values evaluate_density(const any_decoder& map, const any_decoder& sampled,
+                                    const any_region& area, const matrix& points,
+                                    const density_job& job, const executor_view& runner) {
+    const any_decoder noisy = with_volume(map, {.noise = job.noise});
+    const decoder_cost cost(map, sampled, job.exponent);
+    const Index block = affordable(task_budget, cost.volume, 1, 32);
     const bool with_gradient = !job.gradient.empty();
     term_values found{
         vector(points.rows()), matrix(with_gradient ? points.rows() : 0, points.cols()), {}};
-    std::vector kernels(runner.workers(), map.volume_kernel());
-    const auto evaluate = [&](Index first, network_kernel& kernel) {
+    std::vector kernels(runner.workers(), sampled.volume_kernel());
+    const auto evaluate = [&](Index first, any_density& kernel) {
         const Index count = std::min(block, points.rows() - first);
         if (with_gradient) {
             kernel.values_and_gradients(points.middleRows(first, count),
@@ -47,7 +50,8 @@ inline term_values evaluate_density(const network<float>& map, const any_region&
             double& value = found.values[i];
             value = weight == -infinity
                         ? weight
-                        : weight + (job.by_definition ? svd_log_volume(map, points.row(i)) : value);
+                        : weight + (job.by_definition ? defined_density(noisy, job, points.row(i))
+                                                      : value);
             for (Index c = 0; with_gradient && c < slope.size(); ++c) {
                 found.gradients(i, c) = value == -infinity ? 0 : found.gradients(i, c) + slope[c];
             }
@@ -63,28 +67,48 @@ inline term_values evaluate_density(const network<float>& map, const any_region&
     return found;
 }
 
+/// The values are still those that were asked for.
+inline void warn_of_rank(const known_model& model, const matrix& points, const density_job& job) {
+    const Index rank = job.rank.value_or(model.decoder.input_size());
+    if (const rank_survey survey(model.decoder, points, rank, 1);
+        job.exponent != 0 && survey.falls_short()) {
+        say(job.monitor.notices, "warning: ", prefix_of(model), "the volume of rank ", rank,
+            " is zero, or rounding noise", survey.advice());
+    }
+}
+
 } // namespace detail
 
-JEFFREYS_INLINE density_summary density_to_file(const model& given, const density_job& job,
+JEFFREYS_INLINE density_summary density_to_file(const loaded_decoder& given, const density_job& job,
                                                 const executor_view& runner) {
-    const Index dimension = given.decoder.input_size();
-    detail::require(given.decoder.output_size() >= dimension, job.model_path.string(),
-                    ": the decoder has fewer outputs (", given.decoder.output_size(),
-                    ") than inputs (", dimension,
-                    "), so its volume is zero everywhere; check that it is not the encoder");
-    const any_region area = detail::given_region(job.region, dimension, given.codes,
-                                                 "store some in it as the tensor 'codes'")
-                                .value_or(unbounded(dimension));
+    const detail::known_model& known = known_of(given);
+    const Index dimension = given.input_size();
+    const any_decoder sampled = with_volume(given, {job.rank, job.exponent, job.noise});
+    detail::require(job.rank || given.output_size() >= dimension, detail::prefix_of(known),
+                    "the decoder has fewer outputs (", given.output_size(), ") than inputs (",
+                    dimension,
+                    "), so its volume is zero everywhere; check that it is not the encoder, or "
+                    "give --rank");
+    detail::require(job.gradient.empty() || sampled.volume_kernel().differentiable(),
+                    detail::prefix_of(known), "with --noise ", to_string(job.noise),
+                    " this decoder's volume has no gradient; leave out --gradient");
+    const any_region area =
+        detail::given_region(job.region, dimension, known.codes,
+                             known.save_graph ? "an ONNX file holds none"
+                                              : "store some in it as the tensor 'codes'")
+            .value_or(unbounded(dimension));
     const auto [shape, points] = detail::read_points(job.points, dimension);
     const detail::job_control control(job.stop_on_signal);
     const auto lock = detail::output_lock::of_file(job.out, job.monitor.notices);
-    const std::string replaced =
-        detail::claim_file(job.out, job.overwrite, {job.model_path, job.points});
+    detail::path_list others = known.files;
+    others.insert(others.end(), {job.model_path, job.points});
+    const std::string replaced = detail::claim_file(job.out, job.overwrite, others);
+    others.push_back(job.out);
     const std::string replaced_gradient =
-        job.gradient.empty() ? ""
-                             : detail::claim_file(job.gradient, job.overwrite,
-                                                  {job.model_path, job.points, job.out});
-    const term_values found = detail::evaluate_density(given.decoder, area, points, job, runner);
+        job.gradient.empty() ? "" : detail::claim_file(job.gradient, job.overwrite, others);
+    detail::require_outputs_fit(known, job.noise, points);
+    detail::warn_of_rank(known, points, job);
+    const term_values found = detail::evaluate_density(given, sampled, area, points, job, runner);
     detail::require_unchanged(job.out, replaced);
     detail::require_unchanged(job.gradient, replaced_gradient);
     write_npy(job.out, found.values, {shape.begin(), shape.end() - 1});
@@ -93,6 +117,15 @@ JEFFREYS_INLINE density_summary density_to_file(const model& given, const densit
     }
     return {area, points.rows(),
             std::count(found.values.data(), found.values.data() + points.rows(), -infinity)};
+}
+
+JEFFREYS_INLINE density_summary density_to_file(const model& given, const density_job& job,
+                                                const executor_view& runner) {
+    detail::known_model known = detail::known_from(given);
+    if (!job.model_path.empty()) {
+        known.files = {job.model_path};
+    }
+    return density_to_file(loaded_decoder(std::move(known)), job, runner);
 }
 
 } // namespace jeffreys

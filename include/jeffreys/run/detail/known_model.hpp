@@ -1,11 +1,17 @@
 #pragma once
 
 #include <jeffreys/core/box.hpp>
+#include <jeffreys/io/model_file.hpp>
 #include <jeffreys/model/any_decoder.hpp>
+#include <jeffreys/model/graph.hpp>
 #include <jeffreys/model/network.hpp>
 #include <jeffreys/model/output_noise.hpp>
+#include <jeffreys/run/model_record.hpp>
 
+#include <filesystem>
+#include <functional>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace jeffreys::detail {
@@ -18,7 +24,21 @@ struct known_model {
     std::optional<box> bounds{};
     std::optional<int> label{};
     std::vector<std::string> warnings{};
+    std::vector<std::filesystem::path> files{}; ///< That it was read from, the model's own first.
+
+    // Of a graph from a file. A function, so that jobs need no ONNX reader.
+    model_record record{};
+    std::function<void(const std::filesystem::path&)> save_graph{};
 };
+
+inline known_model known_from(const model& given) {
+    return {given.decoder, given.encoder, given.codes, given.bounds, given.label, given.warnings};
+}
+
+/// The start of a message about the model.
+inline std::string prefix_of(const known_model& known) {
+    return known.files.empty() ? "" : known.files.front().string() + ": ";
+}
 
 template <std::floating_point Scalar>
 const network<Scalar>* network_in(const any_decoder& map) {
@@ -37,6 +57,12 @@ bool with_network(const any_decoder& map, const Action& action) {
         action(*precise);
     }
     return single != nullptr || precise != nullptr;
+}
+
+/// A network or a graph, which takes any point, on any number of threads.
+inline bool is_made_of_weights(const any_decoder& map) {
+    return network_in<float>(map) != nullptr || network_in<double>(map) != nullptr ||
+           map.target<graph>() != nullptr;
 }
 
 } // namespace jeffreys::detail

@@ -45,6 +45,7 @@ inline verdict judge_run(const run_job& job, const any_chain& samples,
     const manifold_view& manifold = *job.manifold;
     verdict found = judge_manifold(manifold.decode, std::isfinite(manifold.region_log_volume),
                                    samples, *widths, names, job.runner, job.options.criteria);
+    add_reason(found, manifold.fault);
     if (manifold.draws && widths->widths.size() > 0) {
         judge_against(found, *manifold.draws, samples, samples.state.plan.thin, names);
     }
@@ -56,7 +57,8 @@ inline std::optional<manifold_widths> widths_of(const run_job& job, const any_ch
     if (!job.manifold || sample_count(samples) < 2) {
         return std::nullopt;
     }
-    return find_principal_axes(samples, job.manifold->decode, {}, job.runner, progress);
+    return find_principal_axes(samples, job.manifold->decode, {.count = job.manifold->rank},
+                               job.runner, progress);
 }
 
 /// Without axes a manifold's verdict leaves out the principal components and the region's draws, so
@@ -116,7 +118,10 @@ inline manifold_run measure(const run_job& job, sample_summary found, any_chain 
         found.widths = widths->widths;
         found.width_errors = widths->width_errors;
         found.width_ratio = widths->ratio.value_or(sample_summary::unknown);
-        found.mean_log_volume = mean_log_volume(samples);
+        if (const double power = manifold.exponent; power != 0) {
+            const auto [value, error] = mean_log_volume(samples);
+            found.mean_log_volume = {value / power, error / std::abs(power)};
+        }
         if (manifold.codes.rows() > 0) {
             found.radius_ratio = radius_ratio(manifold.decode, *widths, manifold.codes, job.runner);
         }

@@ -81,6 +81,9 @@ inline setting_list settings_of(const run_job& job) {
 
 inline void require_same_settings(const std::string& folder, setting_list stored,
                                   setting_list given) {
+    for (setting_list* settings : {&stored, &given}) { // what it means to leave these out
+        settings->insert({{"--rank", "full"}, {"--exponent", "1"}, {"--noise", "gaussian"}});
+    }
     setting_list either = stored;
     either.insert(given.begin(), given.end());
     std::string differences;

@@ -34,6 +34,9 @@ struct manifold_view {
     const matrix& codes;
     std::function<double(const any_chain&)> noise_floor; // may be empty
     std::shared_ptr<region_draws> draws{};               // of a proper region
+    Index rank = 0;      // how many widths it has; 0 for as many as coordinates
+    double exponent = 1; // the tempered term over the log volume
+    std::string fault{}; // a reason that any chain has for not being converged
 };
 
 /// One run of a sampler, from its start or its checkpoint to its summary.

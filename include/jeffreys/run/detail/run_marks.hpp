@@ -6,6 +6,7 @@
 #include <jeffreys/io/detail/safetensors_header.hpp>
 #include <jeffreys/run/detail/folder_layout.hpp>
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -52,6 +53,18 @@ inline std::string leading_text(const std::filesystem::path& path) {
 
 inline bool has_json_key(const std::filesystem::path& path, const char* key) {
     return leading_text(path).find(text('"', key, '"')) != std::string::npos;
+}
+
+/// Whether it is a run's copy of an ONNX file, which ends with this key.
+inline bool is_saved_graph(const std::filesystem::path& path) {
+    try {
+        const input_file file(path);
+        const Index tail = std::min<Index>(file.size(), 64);
+        return file.read(file.size() - tail, tail).find("jeffreys.cut.version") !=
+               std::string::npos;
+    } catch (const input_error&) {
+        return false;
+    }
 }
 
 inline bool is_run_checkpoint(const std::filesystem::path& path) {

@@ -6,6 +6,23 @@
 
 namespace jeffreys::detail {
 
+inline json model_json(const model_record& model) {
+    if (model.fingerprint.empty()) {
+        return nullptr;
+    }
+    json out{{"file", model.file.empty() ? json() : json(model.file)},
+             {"fingerprint", model.fingerprint}};
+    if (!model.input.empty()) {
+        out["input"] = model.input;
+        out["output"] = model.output;
+        out["fixed"] = json::object();
+        for (const auto& [name, values] : model.fixed) {
+            out["fixed"][name] = json_list(values);
+        }
+    }
+    return out;
+}
+
 JEFFREYS_INLINE run_summary with_json(const sample_summary& found) {
     json out;
     const auto put_number = [&](const std::string& key, double value) {
@@ -68,6 +85,12 @@ JEFFREYS_INLINE run_summary with_json(const sample_summary& found) {
     }
     if (!std::isnan(found.log_total_volume.value)) {
         put_estimate("log_total_volume", found.log_total_volume);
+    }
+    if (found.volume) {
+        out["rank"] = found.volume->rank.value_or(std::ssize(found.parameter_names));
+        out["exponent"] = found.volume->exponent;
+        out["noise"] = to_string(found.volume->noise);
+        out["model"] = model_json(found.model);
     }
     return {found.verdict, found.stopped_by, std::move(out)};
 }

@@ -4,63 +4,44 @@
 #include <jeffreys/run/detail/carry_out.hpp>
 #include <jeffreys/run/detail/folder_layout.hpp>
 #include <jeffreys/run/detail/job_control.hpp>
+#include <jeffreys/run/detail/model_copy.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
 #include <jeffreys/run/detail/place_data.hpp>
 #include <jeffreys/run/detail/resume.hpp>
 #include <jeffreys/run/detail/run_marks.hpp>
 #include <jeffreys/run/detail/sampler_choice.hpp>
 #include <jeffreys/run/detail/starting_points.hpp>
+#include <jeffreys/run/detail/volume_choice.hpp>
 #include <jeffreys/run/sample_manifold.hpp>
 #include <jeffreys/sampling/stop_at_ess.hpp>
 
-#include <boost/crc.hpp>
-
 namespace jeffreys::detail {
 
-template <std::floating_point Scalar>
-std::string fingerprint_of(const network<Scalar>& map) {
-    boost::crc_32_type crc;
-    std::string layers = std::to_string(map.input_size());
-    for (Index k = 0; k < map.layer_count(); ++k) {
-        const auto [weight, bias, function] = map.layer(k);
-        crc.process_bytes(weight.data(), sizeof(Scalar) * weight.size());
-        crc.process_bytes(bias.data(), sizeof(Scalar) * bias.size());
-        layers += text('-', weight.rows(), ' ', to_string(function));
-    }
-    return text(layers, ", with weights of CRC ", std::setbase(16), crc.checksum());
-}
-
-/// As many log volumes as take about four billion multiplications.
+/// As many log volumes as take about four billion multiplications. A unit costs as much as some
+/// hundreds of weights.
 template <std::floating_point Scalar>
 Index cheap_draws(const network<Scalar>& map) {
     Index weights = 0;
     for (Index k = 0; k < map.layer_count(); ++k) {
-        weights += map.layer(k).weight.size();
+        const auto weight = map.layer(k).weight;
+        weights += weight.size() + 256 * weight.rows();
     }
     return std::max<Index>(256, (Index{1} << 32) / (weights * (map.input_size() + 1)));
 }
 
-/// The files that make a folder enough for `jeffreys report`. Their writers borrow the arguments.
-inline std::map<std::string, file_writer> model_files(const known_model& known,
-                                                      const std::optional<placed_data>& data) {
-    std::map<std::string, file_writer> files;
-    if (data) {
-        files["data.npy"] = [&](const auto& path) { write_npy(path, data->originals); };
-        files["data_codes.npy"] = [&](const auto& path) { write_npy(path, data->original_codes); };
-    }
-    if (const auto* net = known.decoder.target<network<float>>()) {
-        files["model.safetensors"] = [&known, net](const auto& path) {
-            save_model(path, {*net, known.encoder, known.codes, known.bounds, known.label});
-        };
-    }
-    return files;
-}
-
-inline path_list inputs_of(const sample_options& options) {
+inline path_list inputs_of(const known_model& model, const sample_options& options) {
     const auto* start = std::get_if<std::filesystem::path>(&options.start);
     path_list inputs = options.data ? options.data->files : path_list();
     inputs.insert(inputs.end(), {options.model_path, start != nullptr ? *start : ""});
+    inputs.insert(inputs.end(), model.files.begin(), model.files.end());
     return inputs;
+}
+
+inline Index rank_of(const checkpoint& begun) {
+    const Index dimension = begun.state.dimension();
+    const auto rank = begun.settings.find("--rank");
+    return rank != begun.settings.end() ? parse_number<Index>(rank->second).value_or(dimension)
+                                        : dimension;
 }
 
 /// What is sampled. The model's codes are those of the data, if there are any.
@@ -71,7 +52,6 @@ struct sample_problem {
         const auto chosen = [&] {
             return given_region(options.region, dimension, model.codes, "give --data");
         };
-        require_enough_outputs(dimension, model.decoder.output_size());
         if (options.data) {
             data = place_data(model, *options.data, options.labels,
                               needs_codes(options.region) ? std::nullopt : chosen(),
@@ -92,11 +72,56 @@ struct sample_problem {
         }
     }
 
+    /// Points like those at which walkers will start.
+    matrix likely_starts() const {
+        return start.points.rows() > 0  ? start.points
+               : model.codes.rows() > 0 ? model.codes
+                                        : draw_start(region, rank_survey::points_per_group, 0);
+    }
+
+    /// A refusal says so if the rank is at fault.
+    matrix starting_points(const any_decoder& sampled, Index rank, const sample_options& options,
+                           Index walkers, Index rungs) const {
+        const start_finder finder{sampled, region, options.seed, options.failures};
+        try {
+            return start.points.rows() > 0
+                       ? finder.from_given(start, walkers, rungs, options.monitor)
+                       : finder.from_codes(model.codes, walkers * rungs);
+        } catch (const input_error& refusal) {
+            refuse(refusal.what(), rank_survey(model.decoder, likely_starts(), rank).advice());
+        }
+    }
+
     known_model model;
     given_points start;
     std::optional<placed_data> data;
     any_region region = unbounded(1);
 };
+
+/// Tells a job what it samples, for its checkpoint, its verdict and its summary.
+inline void describe_target(run_job& job, manifold_view& manifold, const known_model& model,
+                            const volume_choice& volume, const any_decoder& sampled) {
+    const Index rank = volume.options.rank.value_or(sampled.input_size());
+    job.known.volume = volume.options;
+    job.known.model = record_of(model);
+    job.known.warnings = model.warnings;
+    if (!volume.warning.empty()) {
+        job.known.warnings.push_back(volume.warning);
+    }
+    job.pinned = pinned_model(job.known.model, volume.options, sampled.input_size());
+    if (!job.known.model.fingerprint.empty()) {
+        // The model is pinned, so the density may differ by the kernel's own rounding.
+        job.options.density_tolerance = 4e-3 * std::max(1.0, std::abs(volume.options.exponent));
+    }
+    manifold.rank = rank;
+    manifold.exponent = volume.options.exponent;
+    manifold.fault = volume.fault;
+    if (sampled.jacobian_accuracy() > 0) {
+        manifold.noise_floor = [&sampled, rank](const any_chain& samples) {
+            return noise_floor_share(sampled, samples, rank);
+        };
+    }
+}
 
 JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options options,
                                           const executor_view& runner) {
@@ -110,11 +135,18 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
     const any_decoder& map = problem.model.decoder;
 
     const bool resuming = options.resume && has_checkpoint(folder);
+    std::optional<Index> first_rank;
     if (resuming) {
-        keep_choices(options, load_checkpoint(folder / checkpoint_name));
+        const checkpoint begun = load_checkpoint(folder / checkpoint_name);
+        keep_choices(options, begun);
+        first_rank = std::min(rank_of(begun), map.input_size());
     }
+    const volume_choice volume(problem.model, {options.rank, options.exponent, options.noise},
+                               problem.region, problem.likely_starts(), first_rank);
+    const any_decoder sampled = with_volume(map, volume.options);
+    const decoder_cost cost(map, sampled, options.exponent);
 
-    const sampler_choice choice(options, map, problem.region);
+    const sampler_choice choice(options, map, sampled, problem.region);
     const adaptive_ladder ladder = choice.rungs();
     const Index rungs = ladder.betas().size();
     const Index given = problem.start.points.rows();
@@ -122,11 +154,13 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
         given > 0 ? std::min(choice.usual_walkers(), given) : choice.usual_walkers());
     require(walkers > 0 && walkers <= 1'000'000 / rungs, walkers, " walkers on ", rungs,
             " rungs; give 1 or more, within the limit of a million in all");
-    const start_finder finder{map, problem.region, options.seed, options.failures};
-    matrix points = given > 0 ? finder.from_given(problem.start, walkers, rungs, options.monitor)
-                              : finder.from_codes(problem.model.codes, walkers * rungs);
+    matrix points = problem.starting_points(sampled, volume.options.rank.value_or(map.input_size()),
+                                            options, walkers, rungs);
+    say(volume.warning.empty() ? nullptr : options.monitor.notices,
+        "warning: ", prefix_of(problem.model), volume.warning);
+    const run_plan plan = choice.plan(cost, walkers, rungs);
     const matrix_view start = points; // a view, so the job sees later changes
-    auto walk = sampler(jeffreys_density(map, problem.region), choice.move(), ladder,
+    auto walk = sampler(jeffreys_density(sampled, problem.region), choice.move(), ladder,
                         {.walkers = walkers,
                          .seed = options.seed,
                          .failures = options.failures,
@@ -141,30 +175,27 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
     };
     const auto limits = [&](const sampler_state& /*state*/) { return control.reason(); };
     const stop_at_ess enough(options.target_ess);
-    run_job job =
-        job_for(folder.empty() ? std::nullopt : std::optional(folder), walk, start, choice.plan(),
-                {.resume = options.resume,
-                 .overwrite = options.overwrite,
-                 .parameter_names = options.parameter_names,
-                 .checkpoint_interval = seconds(options.checkpoint_every),
-                 .notices = options.monitor.notices,
-                 .criteria = options.criteria},
-                watch, enough, limits);
+    run_job job = job_for(folder.empty() ? std::nullopt : std::optional(folder), walk, start, plan,
+                          {.resume = options.resume,
+                           .overwrite = options.overwrite,
+                           .parameter_names = options.parameter_names,
+                           .checkpoint_interval = seconds(options.checkpoint_every),
+                           .notices = options.monitor.notices,
+                           .criteria = options.criteria},
+                          watch, enough, limits);
     job.heeds_signals = options.stop_on_signal;
-    job.inputs = inputs_of(options);
-    job.known.warnings = problem.model.warnings;
+    job.inputs = inputs_of(problem.model, options);
     job.manifold.emplace(manifold_of(walk, problem.model.codes));
     job.measuring = stage_of(options.monitor, "measuring");
-    with_network(map, [&](const auto& net) {
-        // This pins the model, so the density may differ by the kernel's own rounding.
-        job.pinned["the model"] = fingerprint_of(net);
-        job.options.density_tolerance = 4e-3;
-    });
+    describe_target(job, *job.manifold, problem.model, volume, sampled);
     if (const auto& draws = job.manifold->draws) {
         with_network(map, [&](const auto& net) { draws->least = cheap_draws(net); });
+        draws->most = affordable(sampling_budget / 10, cost.volume, draws->least, draws->most);
+        draws->batch = affordable(task_budget, cost.volume, 1, draws->batch);
         job.pinned["start"] = start_text(start); // the choice of draws turns on rounding
         if (given == 0 && !resuming) {
-            start_some_at_draws(points, walkers, *draws, options.seed);
+            const Index steps = affordable(sampling_budget / 20, cost.volume, 1, 100 * walkers);
+            start_some_at_draws(points, walkers, draws->for_run(steps), *draws, options.seed);
         }
     }
 
@@ -174,7 +205,8 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
     }
     job.before_steps = [&] {
         for (const auto& [name, save] : files) { // the model comes last, and a resume keeps them
-            if (!folder.empty() && !exists(folder / "model.safetensors") &&
+            const std::string& last = job.known.model.file;
+            if (!folder.empty() && (last.empty() || !exists(folder / last)) &&
                 !exists(folder / name)) {
                 output_folder(folder, job.inputs).write(name, save);
             }
@@ -183,6 +215,14 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
             choice.name, " move, ", walkers, " walkers, ", rungs,
             rungs == 1 ? " temperature"
                        : text(" temperatures up to ", 1 / ladder.betas()[rungs - 1]));
+        if (const run_plan usual = choice.usual_plan();
+            !options.steps && plan.steps < usual.steps) {
+            say(options.monitor.notices, "This decoder is costly, so the run is cut to ",
+                plan.warmup, " steps of warm-up and ", plan.steps,
+                " more. To go on, add --resume and a larger --steps; for the usual length, start "
+                "anew with --steps ",
+                usual.steps, ".");
+        }
     };
     return carry_out(job);
 }

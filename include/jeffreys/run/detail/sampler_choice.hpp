@@ -3,6 +3,7 @@
 #include <jeffreys/density/check_volume.hpp>
 #include <jeffreys/io/checkpoint.hpp>
 #include <jeffreys/io/detail/text_lists.hpp>
+#include <jeffreys/run/detail/arithmetic_budget.hpp>
 #include <jeffreys/run/detail/known_model.hpp>
 #include <jeffreys/run/sample_options.hpp>
 #include <jeffreys/sampling/ladders.hpp>
@@ -40,7 +41,9 @@ inline void keep_choices(sample_options& options, const checkpoint& begun) {
 /// The move, the ladder and the length of a run, where the options leave them open.
 class sampler_choice {
 public:
-    sampler_choice(const sample_options& options, const any_decoder& map, const any_region& area)
+    /// `sampled` is what `with_volume` makes of `map`.
+    sampler_choice(const sample_options& options, const any_decoder& map,
+                   const any_decoder& sampled, const any_region& area)
         : name(options.move), options_(options), dimension_(map.input_size()) {
         require(std::ranges::count(move_names, name) > 0, "there is no move ", in_quotes(name),
                 "; give one of ", join_list({move_names.begin(), move_names.end()}));
@@ -57,9 +60,9 @@ public:
             const auto* bounds = std::get_if<box>(&area.held());
             const bool everywhere = bounds != nullptr && bounds->lower().maxCoeff() == -infinity &&
                                     bounds->upper().minCoeff() == infinity;
-            name = everywhere && pivot_                                   ? "pivot"
-                   : map.smooth() && map.volume_kernel().differentiable() ? "hamiltonian"
-                                                                          : "de";
+            name = everywhere && pivot_                                           ? "pivot"
+                   : sampled.smooth() && sampled.volume_kernel().differentiable() ? "hamiltonian"
+                                                                                  : "de";
         }
     }
 
@@ -89,11 +92,23 @@ public:
 
     Index usual_walkers() const { return by_move(24, 8, std::max<Index>(32, 4 * dimension_)); }
 
-    run_plan plan() const {
-        return {
-            .warmup = options_.warmup.value_or(by_move(150, 200 * dimension_, 500 * dimension_)),
-            .steps = options_.steps.value_or(by_move(1000, 4000 * dimension_, 2000 * dimension_)),
-            .thin = options_.thin};
+    run_plan usual_plan() const {
+        return {.warmup = by_move(150, 200 * dimension_, 500 * dimension_),
+                .steps = by_move(1000, 4000 * dimension_, 2000 * dimension_)};
+    }
+
+    /// The default lengths keep to the budget. Warm-up grows with the steps that are asked for.
+    run_plan plan(const decoder_cost& cost, Index walkers, Index rungs) const {
+        const auto volumes = static_cast<double>(rungs * by_move(8, 1, 1)); // a path has gradients
+        const double step_cost =
+            static_cast<double>(walkers) * (volumes * cost.volume + 4 * cost.output); // to measure
+        const run_plan usual = usual_plan();
+        const Index total = affordable(sampling_budget, step_cost, 15, usual.warmup + usual.steps);
+        const Index warmup = std::min(usual.warmup, total / 3);
+        return {.warmup = options_.warmup.value_or(
+                    std::clamp(options_.steps.value_or(0) / 2, warmup, usual.warmup)),
+                .steps = options_.steps.value_or(total - warmup),
+                .thin = options_.thin};
     }
 
     std::string name; // of the move

@@ -6,6 +6,7 @@
 #include <jeffreys/geometry/detail/region_draws.hpp>
 #include <jeffreys/io/npy.hpp>
 #include <jeffreys/run/detail/known_model.hpp>
+#include <jeffreys/run/detail/point_file.hpp>
 #include <jeffreys/run/job_monitor.hpp>
 #include <jeffreys/sampling/start.hpp>
 
@@ -14,17 +15,6 @@
 #include <variant>
 
 namespace jeffreys::detail {
-
-/// Refuses points of another size than the decoder takes, or that are not finite.
-inline void check_points(const matrix& points, const std::string& name,
-                         const std::vector<Index>& shape, Index dimension) {
-    require(points.cols() == dimension, name, " has the shape ", shape_text(shape),
-            ", but the decoder takes ", dimension, " inputs; give one point a row");
-    for (Index i = 0; i < points.rows(); ++i) {
-        require(points.row(i).allFinite(), name, ": row ", i,
-                " has a NaN or an infinity; remove it");
-    }
-}
 
 /// The points that the caller gave, if any.
 struct given_points {
@@ -133,9 +123,8 @@ private:
 /// Moves every fourth walker of the coldest rung to a draw from the region, chosen in proportion to
 /// its volume, so that some start where no code lies. In many dimensions even the best draws may be
 /// far below the bulk, and would only strand a walker: those are passed over.
-inline void start_some_at_draws(matrix& start, Index walkers, region_draws& source,
-                                std::uint64_t seed) {
-    const measured_points draws = source.for_run(100 * walkers);
+inline void start_some_at_draws(matrix& start, Index walkers, const measured_points& draws,
+                                const region_draws& source, std::uint64_t seed) {
     const Eigen::ArrayXd weights = (draws.log_volumes.array() - draws.log_volumes.maxCoeff()).exp();
     const bool representative = weights.sum() * weights.sum() >= 20 * weights.square().sum();
     const double lowest =

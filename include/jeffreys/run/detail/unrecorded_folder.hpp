@@ -51,8 +51,11 @@ private:
         if (has_blobs(folder)) {
             names.emplace_back("blobs.npy");
         }
-        if (has_metadata(folder / "model.safetensors", model_mark)) {
-            names.emplace_back("model.safetensors");
+        if (has_metadata(folder / network_name, model_mark)) {
+            names.emplace_back(network_name);
+        }
+        if (is_saved_graph(folder / graph_name)) {
+            names.emplace_back(graph_name);
         }
         if (exists(folder / "overview/overview.json")) { // a report begins with this
             add("", {"report.html", "overview/overview.json"}, {""});
@@ -86,7 +89,7 @@ private:
     void add_geometry(const std::filesystem::path& folder) {
         add("geometry/", {"geometry", "slices", "geodesics"}, {".json"});
         add("geometry/",
-            {"originals", "reconstructions", "snapshots", "eigen_images",
+            {"originals", "reconstructions", "snapshots", "last_walkers", "eigen_images",
              "eigen_image_reconstructions", "example_positions", "other", "spectrum",
              "coordinate_spread", "coordinate_effect", "slice_widths", "geodesic_fan",
              "geodesic_fan_widths", "geodesic_widths"},

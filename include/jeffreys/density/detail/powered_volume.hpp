@@ -1,0 +1,96 @@
+#pragma once
+
+#include <jeffreys/core/any_density.hpp>
+#include <jeffreys/model/any_decoder.hpp>
+
+#include <utility>
+
+namespace jeffreys::detail {
+
+/// The log of a volume's power. No volume stays no volume, unless the exponent is 0.
+inline double log_power(double log_volume, double exponent) {
+    return exponent == 0 ? 0 : log_volume == -infinity ? log_volume : exponent * log_volume;
+}
+
+template <bool Differentiable>
+struct powered_volume {
+    any_density volume;
+    double exponent;
+
+    void values(const matrix_view& points, vector_ref found) {
+        volume.values(points, found);
+        raise(found);
+    }
+
+    void values_and_gradients(const matrix_view& points, vector_ref found, matrix_ref gradients)
+        requires Differentiable
+    {
+        volume.values_and_gradients(points, found, gradients);
+        raise(found);
+        gradients *= exponent;
+    }
+
+    void raise(vector_ref& found) const {
+        for (double& value : found) {
+            value = log_power(value, exponent);
+        }
+    }
+};
+
+/// The power 0, which needs no volume.
+struct level_volume {
+    static void values(const matrix_view& /*points*/, vector_ref found) { found.setZero(); }
+
+    static void values_and_gradients(const matrix_view& /*points*/, vector_ref found,
+                                     matrix_ref gradients) {
+        found.setZero();
+        gradients.setZero();
+    }
+};
+
+/// A decoder that differs from another in its kernel alone.
+class revalued_decoder {
+public:
+    revalued_decoder(any_decoder map, Index rank, double exponent)
+        : map_(std::move(map)), rank_(rank), exponent_(exponent) {}
+
+    Index input_size() const { return map_.input_size(); }
+    Index output_size() const { return map_.output_size(); }
+    bool smooth() const { return map_.smooth(); }
+    vector output(const vector_view& point) const { return map_.output(point); }
+    matrix outputs(const matrix_view& points) const { return map_.outputs(points); }
+    linearization linearize(const vector_view& point) const { return map_.linearize(point); }
+    Index layer_count() const { return map_.layer_count(); }
+    any_decoder first_layers(Index count) const { return map_.first_layers(count); }
+    double jacobian_accuracy() const { return map_.jacobian_accuracy(); }
+
+    vector second_derivative(const vector_view& point, const vector_view& direction) const {
+        return map_.second_derivative(point, direction);
+    }
+
+    any_density volume_kernel() const {
+        if (exponent_ == 0) {
+            return level_volume{};
+        }
+        any_density volume =
+            rank_ < input_size() ? map_.leading_volume_kernel(rank_) : map_.volume_kernel();
+        if (exponent_ == 1) {
+            return volume;
+        }
+        if (volume.differentiable()) {
+            return powered_volume<true>{std::move(volume), exponent_};
+        }
+        return powered_volume<false>{std::move(volume), exponent_};
+    }
+
+private:
+    any_decoder map_;
+    Index rank_;
+    double exponent_;
+};
+
+static_assert(batch_decoder<revalued_decoder> && kernel_decoder<revalued_decoder> &&
+              layered_decoder<revalued_decoder> && curved_decoder<revalued_decoder> &&
+              inexact_decoder<revalued_decoder>);
+
+} // namespace jeffreys::detail

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <jeffreys/model/any_decoder.hpp>
+#include <jeffreys/run/detail/known_model.hpp>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace jeffreys {
+
+/// What `load_decoder` gives: a decoder, with what else its file holds. Jobs take it whole, so that
+/// they use its codes, never replace its files, and can store it in a run's folder.
+class loaded_decoder : public any_decoder {
+public:
+    explicit loaded_decoder(detail::known_model known)
+        : any_decoder(known.decoder), known_(std::move(known)) {}
+
+    const std::vector<std::string>& warnings() const { return known_.warnings; }
+
+    friend const detail::known_model& known_of(const loaded_decoder& map) { return map.known_; }
+
+private:
+    detail::known_model known_;
+};
+
+} // namespace jeffreys
