@@ -2,12 +2,11 @@
 // GFLOP/s counts 2 (d + 1) flops per weight after the first layer, twice for a gradient, whether
 // or not an output is skipped. The rows with skip:0 skip none.
 
-#include <jeffreys/core/executors.hpp>
 #include <jeffreys/core/random.hpp>
 #include <jeffreys/io/model_file.hpp>
 #include <jeffreys/model/network.hpp>
 
-#include <benchmark/benchmark.h>
+#include "kernel_rate.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -15,7 +14,6 @@
 #include <map>
 #include <string>
 #include <utility>
-#include <vector>
 
 namespace {
 
@@ -73,43 +71,14 @@ void density(benchmark::State& state, const char* name, double radius) {
         return;
     }
     const bool with_gradient = state.range(0) != 0;
-    const jf::openmp_executor threads;
-    const Index workers = threads.workers();
-    const Index count = work->points.rows();
-    std::vector kernels(workers, state.range(1) != 0 ? work->decoder.volume_kernel()
-                                                     : work->decoder.volume_kernel(0));
-    jf::vector values(count);
-    jf::matrix gradients = work->points;
-    const auto evaluate_slice = [&](Index slice, Index worker) {
-        const Index first = slice * count / workers;
-        const Index size = (slice + 1) * count / workers - first;
-        const auto points = work->points.middleRows(first, size);
-        if (with_gradient) {
-            kernels[worker].values_and_gradients(points, values.segment(first, size),
-                                                 gradients.middleRows(first, size));
-        } else {
-            kernels[worker].values(points, values.segment(first, size));
-        }
-    };
-    for ([[maybe_unused]] auto iteration : state) {
-        threads.run(workers, evaluate_slice);
-    }
-
     Index weights = 0;
     for (Index k = 1; k < work->decoder.layer_count(); ++k) {
         weights += work->decoder.layers()[k].weight.size();
     }
-    Index careful = 0;
-    for (const auto& kernel : kernels) {
-        careful += kernel.careful_count();
-    }
-    const auto flops =
-        static_cast<double>((with_gradient ? 4 : 2) * (work->points.cols() + 1) * weights * count);
-    constexpr auto rate = benchmark::Counter::kIsIterationInvariantRate;
-    state.counters["GFLOP/s"] = {flops / 1e9, rate};
-    state.counters["points/s"] = {static_cast<double>(count), rate};
-    state.counters["careful_share"] = {static_cast<double>(careful) / static_cast<double>(count),
-                                       benchmark::Counter::kAvgIterations};
+    time_kernel(
+        state, state.range(1) != 0 ? work->decoder.volume_kernel() : work->decoder.volume_kernel(0),
+        work->points, with_gradient,
+        static_cast<double>((with_gradient ? 4 : 2) * (work->points.cols() + 1) * weights));
 }
 
 void every_mode(benchmark::internal::Benchmark* family) {

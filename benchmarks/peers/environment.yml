@@ -9,5 +9,6 @@ dependencies:
   - arviz
   - cmdstan
   - h5py
+  - onnx
   - safetensors
   - pytorch-cpu
