@@ -5,6 +5,7 @@
 #include <jeffreys/core/detail/density_worker.ipp>
 #include <jeffreys/core/detail/ellipsoid.ipp>
 #include <jeffreys/core/detail/linear_algebra.ipp>
+#include <jeffreys/density/detail/slope_guide.ipp>
 #include <jeffreys/density/detail/svd_log_volume.ipp>
 #include <jeffreys/kernel/detail/activation.ipp>
 #include <jeffreys/kernel/detail/jacobian_volume.ipp>
@@ -17,6 +18,7 @@
 #include <jeffreys/sampling/detail/swaps.ipp>
 #include <jeffreys/sampling/detail/target_evaluator.ipp>
 #include <jeffreys/sampling/detail/walker_set.ipp>
+#include <jeffreys/sampling/moves/detail/guided_move.ipp>
 #include <jeffreys/sampling/moves/detail/hamiltonian_move.ipp>
 #include <jeffreys/sampling/moves/detail/pivot_move.ipp>
 #include <jeffreys/statistics/detail/autocorrelation.ipp>

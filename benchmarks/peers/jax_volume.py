@@ -9,26 +9,28 @@ from safetensors import safe_open
 
 MODELS = Path(__file__).resolve().parents[3] / "shared" / "models"
 
-Layers = list[tuple[jax.Array, jax.Array]]
+ACTIVATIONS = {"sigmoid": jax.nn.sigmoid, "relu": jax.nn.relu}
+
+Layers = list[tuple[jax.Array, jax.Array, str]]
 
 
 def load_decoder(path: Path) -> tuple[Layers, jax.Array]:
-    """The weights and biases of a sigmoid decoder, and its codes."""
+    """Each layer's weights, biases and activation, and the codes, of which there may be none."""
     with safe_open(str(path), framework="np") as file:
-        if set(file.metadata()["decoder.activations"].split(",")) != {"sigmoid"}:
-            raise ValueError(f"{path}: this peer handles sigmoid decoders only")
+        functions = file.metadata()["decoder.activations"].split(",")
         tensors = {name: jnp.asarray(file.get_tensor(name), jnp.float32) for name in file.keys()}
     numbers = sorted({int(name.split(".")[1]) for name in tensors if name.startswith("decoder.")})
-    layers = [(tensors[f"decoder.{n}.weight"], tensors[f"decoder.{n}.bias"]) for n in numbers]
-    return layers, tensors["codes"]
+    layers = [(tensors[f"decoder.{n}.weight"], tensors[f"decoder.{n}.bias"], function)
+              for n, function in zip(numbers, functions, strict=True)]
+    return layers, tensors.get("codes", jnp.zeros(0))
 
 
 def make_log_volume(layers: Layers) -> Callable[[jax.Array], jax.Array]:
     """The log volume at one point, ready for jit, vmap and grad."""
 
     def decode(x: jax.Array) -> jax.Array:
-        for weight, bias in layers:
-            x = jax.nn.sigmoid(weight @ x + bias)
+        for weight, bias, function in layers:
+            x = ACTIVATIONS[function](weight @ x + bias)
         return x
 
     def log_volume(point: jax.Array) -> jax.Array:

@@ -110,7 +110,8 @@ void add_sampler_flags(CLI::App& command, jf::sample_options& options) {
         ->check(
             CLI::IsMember(std::vector<std::string>(jf::move_names.begin(), jf::move_names.end())));
     add("--walkers", options.walkers,
-        "Per temperature (default: 24 for hamiltonian, 8 for pivot, else 4 d and at least 32)")
+        "Per temperature (default: 24 for guided and hamiltonian, 8 for pivot, else 4 d and at "
+        "least 32)")
         ->check(from(1, 100'000));
     add("--temperatures", options.temperatures,
         "Rungs of the ladder (default: 1, or enough for --volume)")
@@ -125,17 +126,19 @@ void add_sampler_flags(CLI::App& command, jf::sample_options& options) {
                   "Put the last rung at beta 0, and measure the manifold's volume")
         ->group("Sampler");
     add("--warmup", options.warmup,
-        "Steps before the chain is kept (default: 150 for hamiltonian, 200 d for pivot, else "
+        "Steps before the chain is kept (default: 150 for guided and hamiltonian, 1500 for guided "
+        "on a graph with kinks, 200 d for pivot, else "
         "500 d; less for a costly graph)")
         ->check(from(0, longest));
     add("--steps", options.steps,
-        "Steps after warm-up, in total across resumes (default: 1000 for hamiltonian, 4000 d "
+        "Steps after warm-up, in total across resumes (default: until converged for guided, 1000 "
+        "for hamiltonian, 4000 d "
         "for pivot, else 2000 d; less for a costly graph)")
         ->check(from(1, longest));
     add("--thin", options.thin, "Keep one step in this many")->check(from(1, longest));
     add("--seed", options.seed, "The same seed gives the same chain");
     add("--target-acceptance", options.target_acceptance,
-        "Of the Hamiltonian move; higher takes smaller, safer leaps (default: 0.55)");
+        "Of Hamiltonian paths, guided or not; higher takes smaller, safer leaps (default: 0.55)");
 }
 
 } // namespace

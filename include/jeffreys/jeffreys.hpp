@@ -14,6 +14,7 @@
 #include <jeffreys/core/executor_view.hpp>
 #include <jeffreys/core/executors.hpp>
 #include <jeffreys/core/gaussian_weight.hpp>
+#include <jeffreys/core/guide.hpp>
 #include <jeffreys/core/point_set.hpp>
 #include <jeffreys/core/random.hpp>
 #include <jeffreys/core/term_values.hpp>
@@ -45,6 +46,7 @@
 #include <jeffreys/density/fisher_metric.hpp>
 #include <jeffreys/density/jeffreys_density.hpp>
 #include <jeffreys/density/noise_floor.hpp>
+#include <jeffreys/density/slope_guide.hpp>
 #include <jeffreys/density/svd_log_volume.hpp>
 #include <jeffreys/density/volume_options.hpp>
 #include <jeffreys/density/with_volume.hpp>
@@ -59,6 +61,7 @@
 #include <jeffreys/sampling/misuse.hpp>
 #include <jeffreys/sampling/moves/any_move.hpp>
 #include <jeffreys/sampling/moves/de_move.hpp>
+#include <jeffreys/sampling/moves/guided_move.hpp>
 #include <jeffreys/sampling/moves/hamiltonian_move.hpp>
 #include <jeffreys/sampling/moves/mixture.hpp>
 #include <jeffreys/sampling/moves/pivot_move.hpp>

@@ -1,4 +1,4 @@
-#include <jeffreys/bayes/detail/gaussian_factor.hpp>
+#include <jeffreys/core/detail/gaussian_factor.hpp>
 #include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/core/detail/parse_number.hpp>
 #include <jeffreys/core/detail/product.hpp>

@@ -12,6 +12,7 @@
 #include <jeffreys/core/box.hpp>
 #include <jeffreys/core/mpi_executor.hpp>
 #include <jeffreys/run/run_folder.hpp>
+#include <jeffreys/sampling/moves/guided_move.hpp>
 #include <jeffreys/sampling/moves/hamiltonian_move.hpp>
 #include <jeffreys/sampling/moves/mixture.hpp>
 #include <jeffreys/sampling/moves/stretch_move.hpp>
@@ -67,6 +68,10 @@ int main(int argc, char** argv) try {
             gradient = -x;
             return jf::with_blob<2>{-x.squaredNorm() / 2, {x.sum(), x.prod()}};
         });
+    const jf::with_gradient guide([](const jf::vector& x, jf::vector& gradient) {
+        gradient = -0.8 * x;
+        return x.dot(gradient) / 2;
+    });
     const jf::box prior(3, -3, 3);
     // The signal comes in mid-step, so the root needs the others once more before it can stop.
     bool signalled = false;
@@ -90,7 +95,8 @@ int main(int argc, char** argv) try {
     const auto run_with = [&](const auto& executor) {
         auto sampler = jf::sampler(jf::posterior(prior, likelihood),
                                    jf::mixture(jf::weighted(1, jf::stretch_move{}),
-                                               jf::weighted(1, jf::hamiltonian_move{})),
+                                               jf::weighted(1, jf::hamiltonian_move{}),
+                                               jf::weighted(1, jf::guided_move(guide))),
                                    jf::ladder{1, 0.3, 0}, {.seed = 1}, executor);
         if constexpr (requires { sampler.serve(); }) {
             if (!executor.is_root()) {

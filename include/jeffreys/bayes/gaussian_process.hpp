@@ -1,7 +1,7 @@
 #pragma once
 
-#include <jeffreys/bayes/detail/gaussian_factor.hpp>
 #include <jeffreys/bayes/limit_kernel.hpp>
+#include <jeffreys/core/detail/gaussian_factor.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/random.hpp>
 #include <jeffreys/core/types.hpp>

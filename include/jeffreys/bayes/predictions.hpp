@@ -1,8 +1,8 @@
 #pragma once
 
-#include <jeffreys/bayes/detail/gaussian_factor.hpp>
 #include <jeffreys/bayes/detail/standard_units.hpp>
 #include <jeffreys/bayes/posterior_samples.hpp>
+#include <jeffreys/core/detail/gaussian_factor.hpp>
 #include <jeffreys/core/types.hpp>
 
 #include <algorithm>

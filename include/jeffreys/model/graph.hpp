@@ -5,6 +5,7 @@
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/kernel/activation.hpp>
 #include <jeffreys/kernel/detail/network_kernel.hpp>
+#include <jeffreys/kernel/detail/slope_kernel.hpp>
 
 #include <memory>
 #include <utility>
@@ -35,6 +36,7 @@ struct graph_passes {
     virtual vector second_derivative(const vector_view& point,
                                      const vector_view& direction) const = 0;
     virtual network_kernel kernel(Index rank, double skip_tolerance) const = 0;
+    virtual slope_kernel slopes() const = 0;
     virtual double careful_log_volume(const vector_view& point) const = 0;
     virtual graph first_layers(Index count, activation last) const = 0;
 

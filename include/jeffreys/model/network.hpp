@@ -5,6 +5,7 @@
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/kernel/activation.hpp>
 #include <jeffreys/kernel/detail/network_kernel.hpp>
+#include <jeffreys/kernel/detail/slope_kernel.hpp>
 #include <jeffreys/model/dense_layer.hpp>
 
 #include <concepts>
@@ -77,8 +78,10 @@ protected:
     network(const network& whole, Index count, activation last);
 
 private:
+    friend class slope_guide;
     struct unpacked_layers;
 
+    detail::slope_kernel slopes() const;
     std::vector<dense_layer<Scalar>> unpack() const;
 
     std::shared_ptr<const detail::packed_network<Scalar>> packed_;

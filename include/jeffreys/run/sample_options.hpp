@@ -28,7 +28,7 @@ struct sample_options {
     std::variant<matrix, std::filesystem::path>
         start{}; ///< Points, one a row, or an npy file of them.
 
-    std::string move = "auto"; ///< Or hamiltonian, pivot, stretch, de, snooker or walk.
+    std::string move = "auto"; ///< Or guided, hamiltonian, pivot, stretch, de, snooker or walk.
     std::optional<Index> walkers{};
     std::optional<Index> temperatures{};
     std::optional<double> hottest{};
@@ -64,6 +64,6 @@ struct sample_options {
 
 /// The names that `move` takes.
 inline constexpr std::array move_names{"auto", "hamiltonian", "pivot", "stretch",
-                                       "de",   "snooker",     "walk"};
+                                       "de",   "snooker",     "walk",  "guided"};
 
 } // namespace jeffreys

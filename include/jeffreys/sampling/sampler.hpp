@@ -108,6 +108,10 @@ private:
         static constexpr Index blob_size = detail::blob_size_of<tempered_type>();
 
         void evaluate(walker_set& set, std::span<const Index> rows) { owner.evaluate(set, rows); }
+        void evaluate_guide(walker_set& set, std::span<const Index> rows,
+                            std::vector<any_density>& guides) {
+            owner.evaluator_.evaluate_guide(set, rows, owner.executor_, guides);
+        }
         const Target& target() const { return owner.target_; }
         const Executor& runner() const { return owner.executor_; }
 

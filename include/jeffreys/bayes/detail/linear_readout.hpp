@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jeffreys/bayes/detail/gaussian_factor.hpp>
+#include <jeffreys/core/detail/gaussian_factor.hpp>
 #include <jeffreys/core/random.hpp>
 #include <jeffreys/core/types.hpp>
 

@@ -36,10 +36,10 @@ public:
     Index least = 256;           ///< More where a volume is known to be cheap.
     Index most = Index{1} << 16; ///< Fewer where it is known to be costly.
     Index batch = 64;
+    Index steps_per_draw = 2; ///< Of a walker.
 
-    /// One for every two steps of a walker, within those limits.
     measured_points for_run(Index walker_steps) {
-        const Index count = std::min(std::max(walker_steps / 2, least), most);
+        const Index count = std::min(std::max(walker_steps / steps_per_draw, least), most);
         if (const Index have = known_.points.rows(); have < count) {
             matrix more(count - have, known_.points.cols());
             for (Index i = 0; i < more.rows(); ++i) {

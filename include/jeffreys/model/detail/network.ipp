@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jeffreys/kernel/detail/forward_passes.hpp>
+#include <jeffreys/kernel/detail/slope_passes.hpp>
 #include <jeffreys/kernel/detail/volume_passes.hpp>
 #include <jeffreys/model/network.hpp>
 
@@ -141,6 +142,15 @@ detail::network_kernel network<Scalar>::volume_kernel(double skip_tolerance) con
 template <std::floating_point Scalar>
 detail::network_kernel network<Scalar>::leading_volume_kernel(Index rank) const {
     return detail::network_kernel(detail::volume_passes(packed_, rank, 0));
+}
+
+template <std::floating_point Scalar>
+detail::slope_kernel network<Scalar>::slopes() const {
+    std::vector<double> costs;
+    for (const auto& layer : packed_->steps) {
+        costs.push_back(static_cast<double>(layer.units * layer.map->inputs));
+    }
+    return detail::slope_kernel_of(packed_, costs);
 }
 
 } // namespace jeffreys

@@ -10,6 +10,8 @@
 namespace jeffreys::detail {
 
 inline constexpr double sampling_budget = 6e12;
+inline constexpr double guided_budget =
+    3e14; // seldom spent, since such a run stops when it is done
 inline constexpr double report_budget = 6e11;
 inline constexpr double task_budget = 1e9; // between two looks at signals
 

@@ -61,6 +61,17 @@ inline std::optional<manifold_widths> widths_of(const run_job& job, const any_ch
                                job.runner, progress);
 }
 
+inline const judged_manifold& judge_in_full(const run_job& job, const any_chain& samples,
+                                            const progress_function& progress) {
+    if (job.latest.steps != samples.state.step) {
+        job.latest = {};
+        auto widths = widths_of(job, samples, progress);
+        verdict found = judge_run(job, samples, widths);
+        job.latest = {samples.state.step, std::move(widths), std::move(found)};
+    }
+    return job.latest;
+}
+
 /// Without axes a manifold's verdict leaves out the principal components and the region's draws, so
 /// it decodes nothing. Only a chain that passes that part is measured.
 inline verdict judge_for_target(const run_job& job, const any_chain& samples, double target_ess) {
@@ -69,7 +80,7 @@ inline verdict judge_for_target(const run_job& job, const any_chain& samples, do
     }
     const verdict part = judge_run(job, samples, manifold_widths{});
     return job.manifold && reaches_ess(part, target_ess)
-               ? judge_run(job, samples, widths_of(job, samples, no_progress{}))
+               ? judge_in_full(job, samples, no_progress{}).verdict
                : part;
 }
 
@@ -89,6 +100,7 @@ inline sample_summary::evidence evidence_by(estimate (*estimator)(const tempered
 /// Fills in what the state alone tells.
 inline void count_run(sample_summary& found, const run_job& job, const sampler_state& state) {
     found.verdict.criteria = job.options.criteria;
+    found.move = job.move_taken ? job.move_taken(state) : found.move;
     found.seed = job.sampler.options().seed;
     found.walkers = state.walkers_per_rung();
     found.plan = {state.plan.warmup, state.sampling_steps(), state.plan.thin};
@@ -104,8 +116,8 @@ inline void count_run(sample_summary& found, const run_job& job, const sampler_s
 /// Completes a summary from its chain.
 inline manifold_run measure(const run_job& job, sample_summary found, any_chain samples) {
     const sampler_state& state = samples.state;
-    const auto widths = widths_of(job, samples, job.measuring);
-    found.verdict = judge_run(job, samples, widths);
+    found.verdict = judge_in_full(job, samples, job.measuring).verdict;
+    const auto widths = std::exchange(job.latest, {}).widths;
     if (samples.steps() > 0) {
         found.autocorrelation_times = autocorrelation_times(samples);
     }

@@ -39,6 +39,13 @@ struct manifold_view {
     std::string fault{}; // a reason that any chain has for not being converged
 };
 
+/// A manifold's widths and its verdict, after so many steps.
+struct judged_manifold {
+    Index steps = -1;
+    std::optional<manifold_widths> widths{};
+    jeffreys::verdict verdict{};
+};
+
 /// One run of a sampler, from its start or its checkpoint to its summary.
 struct run_job {
     sampler_engine& sampler;
@@ -58,7 +65,9 @@ struct run_job {
     std::function<bool(const growing_chain&)> is_met{};       // before the first
     std::function<void()> before_steps = [] {};               // once the folder is the run's
     std::function<void(const manifold_run&)> before_summary = [](const manifold_run&) {};
+    std::function<std::string(const sampler_state&)> move_taken{}; // if warm-up chooses it
     progress_function measuring = no_progress{};
+    mutable judged_manifold latest{}; // so that a stop at a target is not measured twice
 };
 
 template <class Sampler>

@@ -15,6 +15,8 @@
 #include <jeffreys/run/sample_manifold.hpp>
 #include <jeffreys/sampling/stop_at_ess.hpp>
 
+#include <bit>
+
 namespace jeffreys::detail {
 
 /// As many log volumes as take about four billion multiplications. A unit costs as much as some
@@ -146,7 +148,7 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
     const any_decoder sampled = with_volume(map, volume.options);
     const decoder_cost cost(map, sampled, options.exponent);
 
-    const sampler_choice choice(options, map, sampled, problem.region);
+    const sampler_choice choice(options, map, sampled, problem.region, resuming);
     const adaptive_ladder ladder = choice.rungs();
     const Index rungs = ladder.betas().size();
     const Index given = problem.start.points.rows();
@@ -158,23 +160,35 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
                                             options, walkers, rungs);
     say(volume.warning.empty() ? nullptr : options.monitor.notices,
         "warning: ", prefix_of(problem.model), volume.warning);
+    say(choice.warning.empty() ? nullptr : options.monitor.notices, "warning: ", choice.warning);
     const run_plan plan = choice.plan(cost, walkers, rungs);
     const matrix_view start = points; // a view, so the job sees later changes
     auto walk = sampler(jeffreys_density(sampled, problem.region), choice.move(), ladder,
                         {.walkers = walkers,
                          .seed = options.seed,
                          .failures = options.failures,
+                         .gather_walkers = !choice.is_guided(), // a walk goes further for less
                          .check_gradient = false},
                         runner);
 
+    const bool open_ended = choice.is_guided() && !options.steps;
     const progress_function sampling = stage_of(options.monitor, "sampling");
     const auto watch = [&](const sampler_state& state) {
-        sampling(state.step, state.plan.warmup + state.plan.steps);
+        // A run that ends when it is done seldom gets near its limit.
+        const auto likely = std::bit_ceil(static_cast<std::size_t>(state.sampling_steps()) + 512);
+        sampling(state.step, state.plan.warmup +
+                                 std::min(state.plan.steps, open_ended ? static_cast<Index>(likely)
+                                                                       : state.plan.steps));
+        if (choice.trial && state.step == guide_trial::last_step(state) + 1) {
+            say(options.monitor.notices, choice.trial->finding(state));
+        }
         const bool asked = options.observer && options.observer(state);
-        return asked ? stop_reason::observer : stop_reason::none;
+        return asked                          ? stop_reason::observer
+               : choice.is_spent(state, cost) ? stop_reason::steps
+                                              : stop_reason::none;
     };
     const auto limits = [&](const sampler_state& /*state*/) { return control.reason(); };
-    const stop_at_ess enough(options.target_ess);
+    const stop_at_ess enough(choice.target_ess(cost));
     run_job job = job_for(folder.empty() ? std::nullopt : std::optional(folder), walk, start, plan,
                           {.resume = options.resume,
                            .overwrite = options.overwrite,
@@ -188,6 +202,12 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
     job.manifold.emplace(manifold_of(walk, problem.model.codes));
     job.measuring = stage_of(options.monitor, "measuring");
     describe_target(job, *job.manifold, problem.model, volume, sampled);
+    if (!choice.warning.empty()) {
+        job.known.warnings.push_back(choice.warning);
+    }
+    if (choice.trial) {
+        job.move_taken = [&](const sampler_state& state) { return choice.trial->chosen(state); };
+    }
     if (const auto& draws = job.manifold->draws) {
         with_network(map, [&](const auto& net) { draws->least = cheap_draws(net); });
         draws->most = affordable(sampling_budget / 10, cost.volume, draws->least, draws->most);
@@ -197,6 +217,7 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
             const Index steps = affordable(sampling_budget / 20, cost.volume, 1, 100 * walkers);
             start_some_at_draws(points, walkers, draws->for_run(steps), *draws, options.seed);
         }
+        draws->steps_per_draw *= choice.is_guided() ? 4 : 1; // or they would cost half the run
     }
 
     const auto files = model_files(problem.model, problem.data);
@@ -212,11 +233,16 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
             }
         }
         say(options.monitor.plans, "Region: ", problem.region.description(), "\nSampler: the ",
-            choice.name, " move, ", walkers, " walkers, ", rungs,
+            choice.name, choice.trial ? " move on trial, " : " move, ", walkers, " walkers, ",
+            rungs,
             rungs == 1 ? " temperature"
                        : text(" temperatures up to ", 1 / ladder.betas()[rungs - 1]));
-        if (const run_plan usual = choice.usual_plan();
-            !options.steps && plan.steps < usual.steps) {
+        if (choice.target_ess(cost) != options.target_ess) {
+            say(options.monitor.notices, "The run stops once it has converged with ",
+                choice.target_ess(cost), " effective samples, or after ", plan.steps,
+                " steps. --target-ess and --steps change that.");
+        } else if (const run_plan usual = choice.usual_plan();
+                   !options.steps && plan.steps < usual.steps) {
             say(options.monitor.notices, "This decoder is costly, so the run is cut to ",
                 plan.warmup, " steps of warm-up and ", plan.steps,
                 " more. To go on, add --resume and a larger --steps; for the usual length, start "

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <jeffreys/density/check_volume.hpp>
+#include <jeffreys/density/slope_guide.hpp>
 #include <jeffreys/io/checkpoint.hpp>
 #include <jeffreys/io/detail/text_lists.hpp>
 #include <jeffreys/run/detail/arithmetic_budget.hpp>
+#include <jeffreys/run/detail/guide_trial.hpp>
 #include <jeffreys/run/detail/known_model.hpp>
 #include <jeffreys/run/sample_options.hpp>
 #include <jeffreys/sampling/ladders.hpp>
@@ -28,23 +30,37 @@ inline void keep_choices(sample_options& options, const checkpoint& begun) {
     if (options.move == "auto" && std::ranges::count(move_names, name) > 0) {
         options.move = name;
     }
-    if (name == "hamiltonian" && !options.target_acceptance) {
+    if (words.starts_with(name + "(target_acceptance") && !options.target_acceptance) {
         const std::size_t space = words.find(' ') + 1;
         options.target_acceptance =
-            parse_number<double>(words.substr(space, words.find(',') - space))
-                .value_or(hamiltonian_options{}.target_acceptance);
+            parse_number<double>(words.substr(space, words.find(',') - space));
+    } else if (words == "hamiltonian" && !options.target_acceptance) {
+        options.target_acceptance = hamiltonian_options{}.target_acceptance;
     }
     options.walkers = options.walkers.value_or(begun.state.walkers_per_rung());
     options.warmup = options.warmup.value_or(begun.state.plan.warmup);
 }
 
+inline std::optional<slope_guide> guide_for(const any_decoder& map) {
+    std::optional<slope_guide> found;
+    if (const auto* steps = map.target<graph>()) {
+        found.emplace(*steps);
+    }
+    with_network(map, [&](const auto& net) { found.emplace(net); });
+    return found;
+}
+
 /// The move, the ladder and the length of a run, where the options leave them open.
 class sampler_choice {
 public:
-    /// `sampled` is what `with_volume` makes of `map`.
+    /// `sampled` is what `with_volume` makes of `map`. A resumed run whose move is still "auto" had
+    /// the guide on trial.
     sampler_choice(const sample_options& options, const any_decoder& map,
-                   const any_decoder& sampled, const any_region& area)
-        : name(options.move), options_(options), dimension_(map.input_size()) {
+                   const any_decoder& sampled, const any_region& area, bool resuming)
+        : name(options.move), options_(options), dimension_(map.input_size()),
+          is_graph_(map.target<graph>() != nullptr),
+          has_gradient_(sampled.smooth() && sampled.volume_kernel().differentiable()),
+          guide_(guide_for(map)) {
         require(std::ranges::count(move_names, name) > 0, "there is no move ", in_quotes(name),
                 "; give one of ", join_list({move_names.begin(), move_names.end()}));
         with_network(map, [&](const auto& net) {
@@ -56,13 +72,23 @@ public:
                                scale * bias.template cast<double>());
             }
         });
+        if (name == "hamiltonian" && !sampled.smooth()) {
+            warning = "the log volume jumps at this decoder's kinks, which its gradient cannot "
+                      "see, so the hamiltonian move will take tiny steps and may stall; use "
+                      "--move auto";
+        }
         if (name == "auto") {
             const auto* bounds = std::get_if<box>(&area.held());
             const bool everywhere = bounds != nullptr && bounds->lower().maxCoeff() == -infinity &&
                                     bounds->upper().minCoeff() == infinity;
-            name = everywhere && pivot_                                           ? "pivot"
-                   : sampled.smooth() && sampled.volume_kernel().differentiable() ? "hamiltonian"
-                                                                                  : "de";
+            const bool tried = guide_ && (resuming || may_pay(*guide_, area));
+            name = tried                  ? "guided"
+                   : everywhere && pivot_ ? "pivot"
+                   : has_gradient_        ? "hamiltonian"
+                                          : "de";
+            if (tried) {
+                trial.emplace(guided(), has_gradient_ ? std::optional(paths()) : std::nullopt);
+            }
         }
     }
 
@@ -92,18 +118,41 @@ public:
 
     Index usual_walkers() const { return by_move(24, 8, std::max<Index>(32, 4 * dimension_)); }
 
+    /// A guide to a graph needs more to learn from, for it is rougher and has narrow modes.
     run_plan usual_plan() const {
+        if (is_guided()) {
+            return {.warmup = is_graph_ && !has_gradient_ ? 1500 : 150, .steps = 50'000};
+        }
         return {.warmup = by_move(150, 200 * dimension_, 500 * dimension_),
-                .steps = by_move(1000, 4000 * dimension_, 2000 * dimension_)};
+                .steps = by_move(hamiltonian_steps, 4000 * dimension_, 2000 * dimension_)};
     }
+
+    /// How fast a guide mixes is not known beforehand, so by default its run ends when it is done.
+    double target_ess(const decoder_cost& cost) const {
+        const bool open = is_guided() && !options_.steps && options_.target_ess == infinity;
+        return open ? static_cast<double>(affordable(sampling_budget, 300 * cost.volume, 400, 2000))
+                    : options_.target_ess;
+    }
+
+    /// Whether the Hamiltonian move has won the trial, and has had the steps that it gets.
+    bool is_spent(const sampler_state& state, const decoder_cost& cost) const {
+        const double step_cost = static_cast<double>(8 * state.walkers.size()) * cost.volume;
+        return trial && has_gradient_ && !options_.steps && guide_trial::is_lost(state) &&
+               state.sampling_steps() >=
+                   affordable(guided_budget, step_cost, 10, hamiltonian_steps);
+    }
+
+    bool is_guided() const { return name == "guided"; }
 
     /// The default lengths keep to the budget. Warm-up grows with the steps that are asked for.
     run_plan plan(const decoder_cost& cost, Index walkers, Index rungs) const {
-        const auto volumes = static_cast<double>(rungs * by_move(8, 1, 1)); // a path has gradients
+        const auto volumes = // a path has gradients
+            static_cast<double>(rungs * (is_guided() ? 2 : by_move(8, 1, 1)));
         const double step_cost =
             static_cast<double>(walkers) * (volumes * cost.volume + 4 * cost.output); // to measure
         const run_plan usual = usual_plan();
-        const Index total = affordable(sampling_budget, step_cost, 15, usual.warmup + usual.steps);
+        const Index total = affordable(is_guided() ? guided_budget : sampling_budget, step_cost, 15,
+                                       usual.warmup + usual.steps);
         const Index warmup = std::min(usual.warmup, total / 3);
         return {.warmup = options_.warmup.value_or(
                     std::clamp(options_.steps.value_or(0) / 2, warmup, usual.warmup)),
@@ -112,17 +161,45 @@ public:
     }
 
     std::string name; // of the move
+    std::string warning;
+    std::optional<guide_trial> trial;
 
 private:
+    static constexpr Index hamiltonian_steps = 1000;
+
+    /// A guide is flat far out, so it needs a proper region. Its leaps have a cost of their own,
+    /// which a small decoder's volume does not outweigh.
+    bool may_pay(const slope_guide& flat, const any_region& area) const {
+        return std::isfinite(area.log_volume()) && options_.exponent != 0 &&
+               options_.walkers.value_or(4) >= 4 && flat.cost() < (has_gradient_ ? 0.03 : 0.1);
+    }
+
+    /// A reflection errs in the first order of the step size, so a low acceptance pays.
+    hamiltonian_options paths() const {
+        return {.target_acceptance =
+                    options_.target_acceptance.value_or(guided_options{}.paths.target_acceptance)};
+    }
+
+    guided_move guided() const {
+        if (!guide_) {
+            refuse("--move guided needs a network or a graph, whose slopes make the guide; use "
+                   "--move auto");
+        }
+        return guided_move(*guide_, {.paths = paths()});
+    }
+
     Index by_move(Index hamiltonian, Index pivot, Index ensemble) const {
-        return name == "hamiltonian" ? hamiltonian : name == "pivot" ? pivot : ensemble;
+        return name == "hamiltonian" || is_guided() ? hamiltonian
+               : name == "pivot"                    ? pivot
+                                                    : ensemble;
     }
 
     any_move lone_move() const {
-        if (name == "hamiltonian") { // a reflection errs in the first order of the step size, so a
-                                     // low acceptance pays
-            return hamiltonian_move(
-                {.target_acceptance = options_.target_acceptance.value_or(0.55)});
+        if (is_guided()) {
+            return trial ? any_move(*trial) : any_move(guided());
+        }
+        if (name == "hamiltonian") {
+            return hamiltonian_move(paths());
         }
         if (name == "pivot") {
             if (!pivot_) {
@@ -141,6 +218,9 @@ private:
 
     const sample_options& options_;
     Index dimension_;
+    bool is_graph_;
+    bool has_gradient_;
+    std::optional<slope_guide> guide_;
     std::optional<pivot_move> pivot_;
 };
 

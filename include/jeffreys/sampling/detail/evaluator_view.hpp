@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jeffreys/core/any_density.hpp>
 #include <jeffreys/core/executor_view.hpp>
 #include <jeffreys/sampling/concepts.hpp>
 
@@ -33,6 +34,12 @@ public:
           runner_(typed.runner().workers(), [&typed](Index count, const executor_view::task& task) {
               typed.runner().run(count, task);
           }) {
+        if constexpr (requires { &Evaluator::evaluate_guide; }) {
+            evaluate_guide = [&typed](walker_set& set, std::span<const Index> rows,
+                                      std::vector<any_density>& guides) {
+                typed.evaluate_guide(set, rows, guides);
+            };
+        }
         if constexpr (requires(vector& x) { typed.next_wall(x, x, x); }) {
             find_walls = [&typed](const wall_query& rays) {
                 for (const Index row : rays.rows) {
@@ -63,6 +70,8 @@ public:
     }
 
     std::function<void(walker_set&, std::span<const Index>)> evaluate;
+    std::function<void(walker_set&, std::span<const Index>, std::vector<any_density>&)>
+        evaluate_guide;                                // empty unless the evaluator is a sampler's
     std::function<void(const wall_query&)> find_walls; // empty without walls
 
 private:

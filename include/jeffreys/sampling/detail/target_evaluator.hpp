@@ -49,6 +49,11 @@ public:
     void evaluate(walker_set& set, std::span<const Index> rows, const executor_view& runner,
                   const remote_rows& remote = {});
 
+    /// The same with a guide for the tempered term, one copy a worker, on this process alone. It is
+    /// -inf where it gives no finite value and gradient. A reference without a gradient gets zeros.
+    void evaluate_guide(walker_set& set, std::span<const Index> rows, const executor_view& runner,
+                        std::vector<any_density>& guides);
+
     /// Evaluations within `work` are of points that no move proposed, and -inf if they fail.
     void on_trial(const std::function<void()>& work);
 
@@ -60,6 +65,8 @@ public:
                                               const executor_view& runner);
 
 private:
+    std::span<const Index> evaluate_reference(walker_set& set, std::span<const Index> rows,
+                                              const executor_view& runner);
     void evaluate_terms(walker_set& set, std::span<const Index> rows, const executor_view& runner,
                         const remote_rows& remote);
     void settle_failures(const char* name, std::vector<any_density>& copies, const matrix& points,
@@ -77,6 +84,7 @@ private:
     std::vector<any_density> tempered_;
     std::vector<Index> allowed_;
     constrained_batch constrained_;
+    constrained_batch guided_;
     sampler_state* state_ = nullptr;
 };
 

@@ -10,16 +10,17 @@
 
 namespace jeffreys::detail {
 
-/// Shares out the rows of a batch among the workers' copies of a density.
+/// Shares out the rows of a batch among the workers' copies of a density. Points differ in cost and
+/// cores in speed, so each worker takes several slices.
 inline first_exception evaluate_term(std::vector<any_density>& copies, const executor_view& runner,
                                      const matrix_view& points, std::span<const Index> rows,
-                                     term_values& out) {
+                                     term_values& out, Index slices_each = 4) {
     for (any_density& copy : copies) {
         worker_of(copy).prepare(points);
     }
-    // Points differ in cost and cores in speed, so each worker takes several slices.
     const Index count = std::ssize(rows);
-    const Index slices = std::min(count, runner.workers() == 1 ? 1 : 4 * runner.workers());
+    const Index slices =
+        std::min(count, runner.workers() == 1 ? 1 : slices_each * runner.workers());
     runner.run(slices, [&](Index slice, Index worker) {
         const Index first = count * slice / slices;
         const Index last = count * (slice + 1) / slices;
@@ -89,32 +90,64 @@ JEFFREYS_INLINE void target_evaluator::evaluate(walker_set& set, std::span<const
     constrained_.leave(rules, set);
 }
 
-JEFFREYS_INLINE void target_evaluator::evaluate_terms(walker_set& set, std::span<const Index> rows,
+JEFFREYS_INLINE void target_evaluator::evaluate_guide(walker_set& set, std::span<const Index> rows,
                                                       const executor_view& runner,
-                                                      const remote_rows& remote) {
-    const bool flat = cost_ == reference_cost::flat;
-    if (flat) {
+                                                      std::vector<any_density>& guides) {
+    const constraints& rules = state_->constraints;
+    rows = rules.empty() ? rows : guided_.enter(rules, set, rows);
+    walker_set& own = rules.empty() ? set : guided_.set;
+    rows = evaluate_reference(own, rows, runner);
+    if (!reference_[0].differentiable()) {
+        own.reference.gradients.setZero();
+    }
+    // A guide's points cost alike, and share their trips through its weights.
+    const auto failure = evaluate_term(guides, runner, own.points, rows, own.tempered, 1);
+    if (failure.machine_fault || (failure.thrown && policy_ == on_failure::stop)) {
+        stop("guide", own.points, own.tempered, *failure.row, failure);
+    }
+    for (const Index row : rows) {
+        if (!std::isfinite(own.tempered.values[row] + own.tempered.gradients.row(row).sum())) {
+            own.tempered.values[row] = -infinity;
+            own.tempered.gradients.row(row).setZero();
+        }
+    }
+    if (!rules.empty()) {
+        guided_.leave(rules, set);
+    }
+}
+
+/// Returns the rows that it allows.
+JEFFREYS_INLINE std::span<const Index>
+target_evaluator::evaluate_reference(walker_set& set, std::span<const Index> rows,
+                                     const executor_view& runner) {
+    if (cost_ == reference_cost::flat) {
         for (const Index row : rows) {
             set.reference.values[row] = 0;
         }
         set.reference.gradients.setZero();
-    } else {
-        const serial_executor alone;
-        const auto failure =
-            evaluate_term(reference_, cost_ == reference_cost::cheap ? alone : runner, set.points,
-                          rows, set.reference);
-        settle_failures("prior", reference_, set.points, rows, set.reference, failure);
-        allowed_.reserve(set.size());
-        allowed_.clear();
-        for (const Index row : rows) {
-            if (set.reference.values[row] > -infinity) {
-                allowed_.push_back(row);
-            } else {
-                set.tempered.values[row] = -infinity;
-            }
-        }
-        rows = allowed_;
+        return rows;
     }
+    const serial_executor alone;
+    const auto failure = evaluate_term(reference_, cost_ == reference_cost::cheap ? alone : runner,
+                                       set.points, rows, set.reference);
+    settle_failures("prior", reference_, set.points, rows, set.reference, failure);
+    allowed_.reserve(set.size());
+    allowed_.clear();
+    for (const Index row : rows) {
+        if (set.reference.values[row] > -infinity) {
+            allowed_.push_back(row);
+        } else {
+            set.tempered.values[row] = -infinity;
+        }
+    }
+    return allowed_;
+}
+
+JEFFREYS_INLINE void target_evaluator::evaluate_terms(walker_set& set, std::span<const Index> rows,
+                                                      const executor_view& runner,
+                                                      const remote_rows& remote) {
+    const bool flat = cost_ == reference_cost::flat;
+    rows = evaluate_reference(set, rows, runner);
     const auto failure = remote ? evaluate_remotely(remote, set.points, rows, set.tempered)
                                 : evaluate_term(tempered_, runner, set.points, rows, set.tempered);
     state_->evaluations += std::ssize(rows);

@@ -20,7 +20,8 @@ public:
         : layout_(std::move(groups)), epsilon_(epsilon), scales_(row_of<Stored>(scales)),
           width_(padded(scales.size())) {}
 
-    Index memo_size() const { return width_ + width_ / layout_.block * layout_.period; }
+    Index gain_count() const { return width_ / layout_.block * layout_.period; }
+    Index memo_size() const { return width_ + gain_count(); }
 
     template <real Scalar>
     void values(const operands<Scalar>& in, row_span<Scalar> out) const {
@@ -106,6 +107,22 @@ public:
         }
     }
 
+    /// Adds the derivative of weights . log r by x: -r u times a group's weight over its size.
+    template <real Scalar>
+    void pull_log_gains(const operands<Scalar>& in, const float* weights, Scalar* out) const {
+        const auto share = static_cast<Scalar>(layout_.period) / static_cast<Scalar>(layout_.block);
+        for (Index start = 0; start < width_; start += layout_.block, weights += layout_.period) {
+            const block<Scalar> at = block_at(in, 0, start);
+            Scalar* const sum = out + start;
+            layout_.average<1>(
+                [=](Index, Index j) { return std::array{share * load_as<Scalar>(weights + j)}; },
+                at.means, at.scratch);
+            layout_.for_each_pack<Scalar>([=](Index i, Index j) {
+                store(sum + i, load(sum + i) - at.mean(0, j) * load(at.r + j) * load(at.u + i));
+            });
+        }
+    }
+
     /// u'' = -r^2 (2 <u t> P t + <t P t> u)
     void add_curvature(const operands<double>& in, double* out) const {
         for (Index start = 0; start < width_; start += layout_.block) {
@@ -131,7 +148,7 @@ public:
     template <real Scalar>
     double variance(const operands<Scalar>& in, std::array<double, 2> variances) const {
         const Scalar* const r = in.memo[0] + width_;
-        const Index size = memo_size() - width_;
+        const Index size = gain_count();
         return variances[0] * dot(r, r, size) / static_cast<double>(size);
     }
 

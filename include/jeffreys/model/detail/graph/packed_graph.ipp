@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jeffreys/kernel/detail/forward_passes.hpp>
+#include <jeffreys/kernel/detail/slope_passes.hpp>
 #include <jeffreys/kernel/detail/volume_passes.hpp>
 #include <jeffreys/model/detail/graph/packed_graph.hpp>
 #include <jeffreys/model/detail/graph/packing.hpp>
@@ -70,6 +71,8 @@ public:
     network_kernel kernel(Index rank, double skip_tolerance) const override {
         return network_kernel(volume_passes(net_, rank, skip_tolerance));
     }
+
+    slope_kernel slopes() const override { return slope_kernel_of(net_, costs_); }
 
     double careful_log_volume(const vector_view& point) const override {
         require_point_size(point.size(), net_->dimension);

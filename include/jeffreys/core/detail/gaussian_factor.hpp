@@ -85,11 +85,12 @@ public:
     /// Replaces B by (L L')^-1 B.
     void solve(matrix& columns) const { substitute(columns, true); }
 
+    /// A shorter x is solved by the matrix's leading corner of that size.
     vector solved(vector x) const {
-        for (Index i = 0; i < size_; ++i) {
+        for (Index i = 0; i < x.size(); ++i) {
             x[i] = (x[i] - entries_.row(i).head(i).dot(x.head(i))) * reciprocals_[i];
         }
-        for (Index i = size_; i-- > 0;) {
+        for (Index i = x.size(); i-- > 0;) {
             x[i] *= reciprocals_[i];
             add_scaled(x.data(), -x[i], &entries_(i, 0), i);
         }

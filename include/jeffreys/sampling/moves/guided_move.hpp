@@ -1,0 +1,94 @@
+#pragma once
+
+#include <jeffreys/core/any_density.hpp>
+#include <jeffreys/core/guide.hpp>
+#include <jeffreys/sampling/moves/hamiltonian_move.hpp>
+
+#include <any>
+#include <functional>
+#include <string>
+
+namespace jeffreys {
+
+struct guided_options {
+    double unguided_share = 0.15; ///< Of the steps, which a guide cannot lead astray.
+    double guide_cost = 0.02;     ///< Of a gradient, in true values, unless the guide has `cost()`.
+    hamiltonian_options paths{.target_acceptance = 0.55};
+
+    bool operator==(const guided_options&) const = default;
+};
+
+namespace detail {
+
+struct priced_guide {
+    template <guide Guide>
+    priced_guide(const Guide& given, double usual_cost) : density(given), cost(usual_cost) {
+        static_assert(blob_size_of<Guide>() == 0, "only the likelihood may return a blob");
+        if constexpr (requires { given.cost(); }) {
+            cost = given.cost();
+        }
+    }
+
+    any_density density;
+    double cost;
+};
+
+/// A guide or a family of them.
+struct guide_source {
+    std::function<priced_guide(const vector_view&)> with;
+    std::function<vector(const guide_data&, const executor_view&)> fit{}; // empty for one guide
+};
+
+} // namespace detail
+
+/// For a costly density. Walkers follow Hamiltonian paths on a cheap guide, and one true value then
+/// accepts or rejects the whole walk (Liu 2001, surrogate transitions). It is exact for any guide,
+/// and the density needs no gradient. Warm-up tunes the paths as `hamiltonian_move` does, and the
+/// walk's length against the cost of both. Some steps are differential evolution, with no guide.
+class guided_move {
+public:
+    template <class Guide>
+        requires(!std::same_as<Guide, guided_move>) && guide<Guide> && (!guide_family<Guide>)
+    explicit guided_move(const Guide& fixed, guided_options options = {})
+        : guided_move(options, {[fixed, options](const vector_view& /*numbers*/) {
+                          return detail::priced_guide(fixed, options.guide_cost);
+                      }}) {}
+
+    /// The guide is fitted to the walkers' evaluations several times in warm-up, and then stays.
+    template <class Family>
+        requires(!std::same_as<Family, guided_move>) && guide_family<Family>
+    explicit guided_move(const Family& family, guided_options options = {})
+        : guided_move(options, {[family, options](const vector_view& numbers) {
+                                    return detail::priced_guide(family.with(numbers),
+                                                                options.guide_cost);
+                                },
+                                [family](const guide_data& data, const executor_view& runner) {
+                                    return vector(family.fit(data, runner));
+                                }}) {}
+
+    move_needs needs(Index dimension) const;
+
+    std::string description() const;
+
+    template <batch_evaluator Evaluator>
+    void advance(step_context<Evaluator>& context) {
+        detail::with_erased(context, [this](detail::erased_context& erased) { step(erased); });
+    }
+
+private:
+    guided_move(guided_options options, detail::guide_source source);
+
+    void step(detail::erased_context& context);
+
+    guided_options options_;
+    detail::guide_source source_;
+    std::any scratch_;
+};
+
+static_assert(full_move<guided_move>);
+
+} // namespace jeffreys
+
+#ifndef JEFFREYS_COMPILED
+#include <jeffreys/sampling/moves/detail/guided_move.ipp>
+#endif

@@ -1,0 +1,108 @@
+#include <jeffreys/run/detail/guide_trial.hpp>
+#include <jeffreys/run/sample_manifold.hpp>
+
+#include "support/networks.hpp"
+#include "support/samplers.hpp"
+#include "support/shapes.hpp"
+
+#include <cmath>
+#include <sstream>
+
+namespace {
+
+jf::network<float> random_decoder(const std::vector<jf::Index>& sizes, std::string_view hidden) {
+    jf::random_stream random(1);
+    return jf::network<double>(testing::random_layers(sizes, {hidden, "sigmoid"}, random))
+        .cast<float>();
+}
+
+/// By importance sampling from the region.
+jf::estimate mean_log_volume_in(const jf::any_decoder& map, const jf::any_region& area,
+                                jf::Index rank, double exponent) {
+    const jf::matrix points = jf::draw_start(area, 20'000, 7);
+    jf::vector values(points.rows());
+    map.leading_volume_kernel(rank).values(points, values);
+    Eigen::ArrayXd weights = (exponent * (values.array() - values.maxCoeff())).exp();
+    weights /= weights.sum();
+    const double mean = (weights * values.array()).sum();
+    return {mean, (weights * (values.array() - mean)).matrix().norm()};
+}
+
+jf::estimate difference_of(const jf::estimate& a, const jf::estimate& b) {
+    return {a.value - b.value, std::hypot(a.error, b.error)};
+}
+
+} // namespace
+
+TEST_CASE("auto guides a costly ReLU decoder until it converges, at any rank" *
+          doctest::test_suite("slow")) {
+    const jf::network<float> map = random_decoder({4, 150, 500}, "relu");
+    for (const jf::Index rank : {4, 3}) {
+        std::ostringstream notices;
+        const auto run = jf::sample_manifold(
+            map, {.threads = 1, .monitor = {.notices = &notices}, .rank = rank});
+        CHECK(run.summary.move == "guided");
+        CHECK(notices.str().find("The guide pays") != std::string::npos);
+        CHECK(run.summary.stopped_by == jf::stop_reason::target_ess);
+        const auto gap = [&](double exponent) {
+            return difference_of(run.summary.mean_log_volume,
+                                 mean_log_volume_in(map,
+                                                    run.summary.region.value_or(jf::box(4, 0, 1)),
+                                                    rank, exponent));
+        };
+        CHECK_AGREES(gap(1), 0);
+        CHECK_DIFFERS(gap(0.5), 0);
+    }
+}
+
+TEST_CASE("a guide that does not pay is dropped, and its rival samples the density" *
+          doctest::test_suite("slow")) {
+    const jf::guided_move costly(jf::with_gradient(testing::normal(1.2)), {.guide_cost = 100});
+    const jf::guided_move cheap(jf::with_gradient(testing::normal(1.2)));
+    for (const bool smooth : {true, false}) {
+        const auto rival = smooth ? std::optional(jf::hamiltonian_options{}) : std::nullopt;
+        for (const jf::guided_move* guided : {&costly, &cheap}) {
+            const jf::detail::guide_trial trial(*guided, rival);
+            const jf::chain chain =
+                jf::sampler(jf::with_gradient(testing::normal()), trial, jf::ladder{1, 0.5})
+                    .run(testing::normals(16, 5), {150, 2000});
+            CHECK(trial.chosen(chain.state) == (guided == &cheap ? "guided"
+                                                : smooth         ? "hamiltonian"
+                                                                 : "de"));
+            CHECK_AGREES(testing::mean_over(chain, testing::squared_norm), 5);
+            CHECK_DIFFERS(testing::mean_over(chain, testing::squared_norm), 5 * 1.2 * 1.2);
+        }
+    }
+}
+
+TEST_CASE("a guided run resumes bit for bit, before and after its trial" *
+          doctest::test_suite("slow")) {
+    const testing::temporary_folder top;
+    const jf::network<float> map = random_decoder({4, 150, 500}, "relu");
+    jf::sample_options options{.walkers = 10, .temperatures = 2, .warmup = 40, .steps = 10};
+    options.monitor.notices = nullptr;
+    const auto whole = jf::sample_manifold(map, options);
+    options.folder = top / "run";
+    options.resume = true;
+    for (const jf::Index last : {3, 14, 20, 35, 44}) {
+        options.threads = 1 + last % 3;
+        options.observer = [=](const jf::sampler_state& state) { return state.step == last; };
+        CHECK(jf::sample_manifold(map, options).chain.state.step == last);
+    }
+    options.observer = {};
+    const auto pieces = jf::sample_manifold(map, options);
+    CHECK(pieces.chain.points() == whole.chain.points());
+    CHECK(pieces.summary.move == whole.summary.move);
+}
+
+TEST_CASE("a move that does not suit the decoder is named") {
+    jf::sample_options options{.move = "hamiltonian", .walkers = 4, .warmup = 0, .steps = 2};
+    options.monitor.notices = nullptr;
+    CHECK(jf::sample_manifold(random_decoder({3, 9, 9}, "tanh"), options).summary.warnings.empty());
+    const auto run = jf::sample_manifold(random_decoder({3, 19, 9}, "relu"), options);
+    REQUIRE(run.summary.warnings.size() == 1);
+    CHECK(run.summary.warnings[0].find("may stall") != std::string::npos);
+    options.move = "guided";
+    CHECK_REFUSED(jf::sample_manifold(testing::linear_map{jf::matrix::Identity(3, 3)}, options),
+                  "needs a network or a graph");
+}
