@@ -1,10 +1,10 @@
 """Effective samples a second of `--move auto`, against an earlier tool's and the unguided moves'.
 Usage: guided_moves.py TOOL EARLIER_TOOL [DECODER...]
 
-A figure is the verdict's least effective sample size over the seconds of the whole process, which
-stops at 2,000 of them. A dense decoder is held against the earlier tool's auto. That tool reads no
-graph, so a graph is held against this one's differential evolution, the best unguided move on
-kinks, for as long as auto took. Nothing else should be running.
+A figure is the verdict's least effective sample size over the seconds of the whole process. A dense
+decoder runs to 2,000 of them, against the earlier tool's auto. That tool reads no graph. So a graph
+runs with the defaults, against this tool's differential evolution, the best unguided move on kinks,
+which gets as long, up to five minutes. Nothing else should be running.
 """
 
 import json
@@ -27,8 +27,7 @@ Summary = dict[str, Any]
 def sample(tool: str, decoder: Path, *flags: str) -> Summary:
     with tempfile.TemporaryDirectory() as folder:
         started = time.monotonic()
-        subprocess.run([tool, "sample", decoder, "--out", folder, "--target-ess", "2000", *flags],
-                       check=True, capture_output=True)
+        subprocess.run([tool, "sample", decoder, "--out", folder, *flags], check=True, capture_output=True)
         whole = time.monotonic() - started
         found: Summary = json.loads(Path(folder, "summary.json").read_text())
     found |= {"whole": whole, "rate": found["min_ess"] / whole}
@@ -46,13 +45,15 @@ def largest_gap(one: Summary, other: Summary, key: str, error: str) -> float:
 
 
 def compare(tool: str, earlier: str, decoder: Path) -> None:
-    ours = sample(tool, decoder)
-    if decoder.suffix == ".onnx":  # as many values, of which a third warm up
-        steps = ours["evaluations"] // (2 * len(ours["widths"])) // 3
-        theirs = sample(tool, decoder, "--move=de", f"--warmup={steps}", f"--steps={10 * steps}",
-                        f"--wall-time={ours['whole']}")
+    target = [] if decoder.suffix == ".onnx" else ["--target-ess=2000"]
+    ours = sample(tool, decoder, *target)
+    if decoder.suffix == ".onnx":  # it stops by the clock, and about a fifth is warm-up
+        seconds = min(ours["whole"], 300)
+        steps = int(seconds / ours["whole"] * ours["evaluations"]) // (2 * len(ours["widths"])) // 4
+        theirs = sample(tool, decoder, "--move=de", f"--warmup={steps}", f"--steps={20 * steps}",
+                        f"--wall-time={seconds}")
     else:
-        theirs = sample(earlier, decoder)
+        theirs = sample(earlier, decoder, *target)
     print(f"  ratio {ours['rate'] / theirs['rate']:.1f}; in standard errors, the log volumes are "
           f"{largest_gap(ours, theirs, 'mean_log_volume', 'mean_log_volume_error'):.1f} apart, and "
           f"the widths at most {largest_gap(ours, theirs, 'widths', 'width_errors'):.1f}")

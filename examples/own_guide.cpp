@@ -17,7 +17,7 @@ namespace jf = jeffreys;
 // angle, its stiffness and its friction.
 auto pendulum(int steps) {
     return [steps](const auto& p) {
-        constexpr std::array seen{0.28, -0.67, -0.50, 0.29, 0.52, 0.02};
+        constexpr std::array seen{0.38, -0.54, -0.45, 0.26, 0.38, -0.08};
         const double dt = 1.0 / steps;
         auto angle = p[0];
         auto speed = 0 * angle;
@@ -37,7 +37,7 @@ auto pendulum(int steps) {
 int main() {
     const jf::box prior(jf::vector{{0.5, 1, 0}}, jf::vector{{1.5, 3, 1}});
     const auto fine = [solve = pendulum(400)](const jf::vector& p) { return solve(p); };
-    const jf::guided_move move(jf::autodiff_density(pendulum(4)), {.guide_cost = 0.03});
+    const jf::guided_move move(jf::autodiff_density(pendulum(8)), {.guide_cost = 0.05});
     auto sampler = jf::sampler(jf::posterior(prior, fine), move, {.seed = 1});
     const auto chain = sampler.run(jf::draw_start(prior, 16, 1), {.warmup = 150, .steps = 400});
 

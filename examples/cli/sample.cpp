@@ -126,7 +126,8 @@ void add_sampler_flags(CLI::App& command, jf::sample_options& options) {
                   "Put the last rung at beta 0, and measure the manifold's volume")
         ->group("Sampler");
     add("--warmup", options.warmup,
-        "Steps before the chain is kept (default: 150 for guided and hamiltonian, 1500 for guided "
+        "Steps before the chain is kept (default: 150 for guided and hamiltonian, up to 1500 for "
+        "guided "
         "on a graph with kinks, 200 d for pivot, else "
         "500 d; less for a costly graph)")
         ->check(from(0, longest));

@@ -1,5 +1,6 @@
-#include <jeffreys/run/detail/guide_trial.hpp>
+#include <jeffreys/io/checkpoint.hpp>
 #include <jeffreys/run/sample_manifold.hpp>
+#include <jeffreys/sampling/moves/detail/guided/step.hpp>
 
 #include "support/networks.hpp"
 #include "support/samplers.hpp"
@@ -55,36 +56,43 @@ TEST_CASE("auto guides a costly ReLU decoder until it converges, at any rank" *
     }
 }
 
-TEST_CASE("a guide that does not pay is dropped, and its rival samples the density" *
+TEST_CASE("a guide that does not pay gives way to the very run of its rival" *
           doctest::test_suite("slow")) {
-    const jf::guided_move costly(jf::with_gradient(testing::normal(1.2)), {.guide_cost = 100});
-    const jf::guided_move cheap(jf::with_gradient(testing::normal(1.2)));
-    for (const bool smooth : {true, false}) {
-        const auto rival = smooth ? std::optional(jf::hamiltonian_options{}) : std::nullopt;
-        for (const jf::guided_move* guided : {&costly, &cheap}) {
-            const jf::detail::guide_trial trial(*guided, rival);
-            const jf::chain chain =
-                jf::sampler(jf::with_gradient(testing::normal()), trial, jf::ladder{1, 0.5})
-                    .run(testing::normals(16, 5), {150, 2000});
-            CHECK(trial.chosen(chain.state) == (guided == &cheap ? "guided"
-                                                : smooth         ? "hamiltonian"
-                                                                 : "de"));
-            CHECK_AGREES(testing::mean_over(chain, testing::squared_norm), 5);
-            CHECK_DIFFERS(testing::mean_over(chain, testing::squared_norm), 5 * 1.2 * 1.2);
-        }
-    }
+    const jf::network<float> map = random_decoder({4, 400, 600}, "tanh");
+    const testing::temporary_folder top;
+    std::ostringstream notices;
+    jf::sample_options options{
+        .folder = top / "run", .warmup = 50, .steps = 5, .threads = 1, .resume = true};
+    options.monitor.notices = &notices;
+    options.observer = [](const jf::sampler_state& state) { return state.step == 49; };
+    CHECK(jf::sample_manifold(map, options).summary.move == "guided");
+
+    jf::checkpoint stored = jf::load_checkpoint(top / "run/checkpoint.safetensors");
+    jf::detail::walk_adaptation(&stored.state.tuning(0, jf::detail::guided_step::walk))
+        .guided.note(stored.state.walkers, stored.state, {}, 1e6); // a step of great cost
+    jf::save_checkpoint(top / "run/checkpoint.safetensors", stored);
+    options.observer = {};
+    const auto found = jf::sample_manifold(map, options);
+    CAPTURE(notices.str());
+    CHECK(notices.str().find("does not pay") != std::string::npos);
+    CHECK(jf::sample_manifold(map, options).chain.points() == found.chain.points());
+    options.folder = top / "rival";
+    options.move = "hamiltonian";
+    const auto rival = jf::sample_manifold(map, options);
+    CHECK(found.summary.move == rival.summary.move);
+    CHECK(found.chain.points() == rival.chain.points());
 }
 
-TEST_CASE("a guided run resumes bit for bit, before and after its trial" *
+TEST_CASE("a guided run resumes bit for bit, in and after its warm-up" *
           doctest::test_suite("slow")) {
     const testing::temporary_folder top;
     const jf::network<float> map = random_decoder({4, 150, 500}, "relu");
-    jf::sample_options options{.walkers = 10, .temperatures = 2, .warmup = 40, .steps = 10};
+    jf::sample_options options{.walkers = 26, .temperatures = 2, .warmup = 40, .steps = 10};
     options.monitor.notices = nullptr;
     const auto whole = jf::sample_manifold(map, options);
     options.folder = top / "run";
     options.resume = true;
-    for (const jf::Index last : {3, 14, 20, 35, 44}) {
+    for (const jf::Index last : {3, 14, 35, 40, 44}) {
         options.threads = 1 + last % 3;
         options.observer = [=](const jf::sampler_state& state) { return state.step == last; };
         CHECK(jf::sample_manifold(map, options).chain.state.step == last);
@@ -92,7 +100,7 @@ TEST_CASE("a guided run resumes bit for bit, before and after its trial" *
     options.observer = {};
     const auto pieces = jf::sample_manifold(map, options);
     CHECK(pieces.chain.points() == whole.chain.points());
-    CHECK(pieces.summary.move == whole.summary.move);
+    CHECK(pieces.summary.move == "guided");
 }
 
 TEST_CASE("a move that does not suit the decoder is named") {

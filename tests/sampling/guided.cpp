@@ -114,7 +114,7 @@ TEST_CASE("the guided move is exact with any guide, and quick with a good one" *
         CHECK_DIFFERS(found, 8); // the exponent 1 / 2
         CHECK_AGREES(jf::mean_estimate(chain.coordinate(1)), 0);
         CHECK_DIFFERS(jf::mean_estimate(chain.coordinate(1)), 1); // a guide's own centre
-        CHECK((name != "right" || cost(chain, found) < usual / 4));
+        CHECK(((name != "right" && name != "off centre") || cost(chain, found) < usual / 4));
         CHECK(chain.state.failures + chain.state.divergences == 0);
     }
 }

@@ -14,8 +14,8 @@ namespace jeffreys {
 template <class Guide>
 concept guide = differentiable_density<Guide>;
 
-/// Points, one a row, with the tempered term at each and how much it matters there, about 1 in the
-/// bulk.
+/// Points, one a row, with the tempered term at each and its weight, which is of the order of
+/// 1 where the walkers are.
 struct guide_data {
     matrix points;
     vector values;

@@ -48,6 +48,7 @@ public:
         std::vector<vector> found;
         if (factor.factor()) {
             for (const Index count : counts) {
+                interruption_point();
                 found.push_back(factor.solved(moments.head(count)));
             }
         }

@@ -145,13 +145,16 @@ private:
         padded_rows<float> rows(std::ssize(held_out_), pool.columns() + 1);
         write_rows(pool, held_out_, rows.write());
         std::vector<Index> counts;
-        for (Index depth = 1; depth <= std::ssize(kernel.blocks); ++depth) {
+        std::vector<Index> depths; // all of the shallow ones, and fewer of the deep
+        for (Index depth = std::ssize(kernel.blocks); depth > 0; depth -= 1 + depth / 12) {
+            depths.push_back(depth);
             counts.push_back(pool.columns_up_to(depth));
         }
         constexpr std::array penalties{2.0, 0.2, 0.02, 0.002};
         std::array<candidate, penalties.size()> bests;
         const auto try_penalty = [&](Index k) {
-            for (Index depth = 1; vector & coefficients : ridge.solve(penalties[k], counts)) {
+            for (std::size_t i = 0; vector & coefficients : ridge.solve(penalties[k], counts)) {
+                const Index depth = depths[i++];
                 const double error = error_of(coefficients, rows.read(), pool.columns());
                 // A walk takes some leaps, and the error sets how many walks make a sample.
                 const double price =
@@ -159,7 +162,6 @@ private:
                 if (price < bests[k].price) {
                     bests[k] = {price, depth, std::move(coefficients)};
                 }
-                ++depth;
             }
         };
         runner_.run(2, [&](Index k, Index /*worker*/) { try_penalty(k); });

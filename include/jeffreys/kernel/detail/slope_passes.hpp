@@ -121,10 +121,13 @@ private:
         const activation function = layer.function;
         const scalar* const bias = layer.bias();
         step_buffers& own = steps_[k];
-        const std::array out{own.value[p], own.slope[p], own.cotangent[p], own.pull[p]};
-        fill_padding(out[0], layer.units);
+        scalar* const values = own.value[p];
+        scalar* const unit_slopes = own.slope[p];
+        scalar* const features = own.cotangent[p];
+        scalar* const rates = own.pull[p];
+        fill_padding(values, layer.units);
         for (Index i = 0, width = layer.width; i < width; i += lanes<scalar>) {
-            const pack<scalar> z = load(out[0] + i) + load(bias + i);
+            const pack<scalar> z = load(values + i) + load(bias + i);
             const response<scalar> unit = respond<scalar>(function, z);
             pack<scalar> feature = soft ? z : unit.slope;
             pack<scalar> rate = unit.slope * unit.bend;
@@ -134,13 +137,13 @@ private:
                 feature = step.value;
                 rate = scale * step.slope;
             }
-            store(out[0] + i, unit.value);
-            store(out[1] + i, unit.slope);
-            store(out[2] + i, feature);
-            store(out[3] + i, rate);
+            store(values + i, unit.value);
+            store(unit_slopes + i, unit.slope);
+            store(features + i, feature);
+            store(rates + i, rate);
         }
-        std::fill(out[2] + layer.units, out[2] + layer.width, scalar{0});
-        std::fill(out[3] + layer.units, out[3] + layer.width, scalar{0});
+        std::fill(features + layer.units, features + layer.width, scalar{0});
+        std::fill(rates + layer.units, rates + layer.width, scalar{0});
     }
 
     /// With weights, it also multiplies the pulls by the derivatives of the sum by the features.
@@ -271,6 +274,7 @@ slope_kernel slope_kernel_of(std::shared_ptr<const Program> net, std::span<const
             add(log_totals, 2);
         }
     }
+    blocks.resize(std::min<std::size_t>(blocks.size(), 200)); // a fit has few columns for each
     const Index dimension = net->dimension;
     return {dimension, blocks, static_cast<double>(dimension + 1) * products + unit_cost * units,
             slope_passes<Program>(std::move(net), blocks)};

@@ -100,7 +100,6 @@ inline sample_summary::evidence evidence_by(estimate (*estimator)(const tempered
 /// Fills in what the state alone tells.
 inline void count_run(sample_summary& found, const run_job& job, const sampler_state& state) {
     found.verdict.criteria = job.options.criteria;
-    found.move = job.move_taken ? job.move_taken(state) : found.move;
     found.seed = job.sampler.options().seed;
     found.walkers = state.walkers_per_rung();
     found.plan = {state.plan.warmup, state.sampling_steps(), state.plan.thin};

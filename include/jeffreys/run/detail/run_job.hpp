@@ -65,7 +65,6 @@ struct run_job {
     std::function<bool(const growing_chain&)> is_met{};       // before the first
     std::function<void()> before_steps = [] {};               // once the folder is the run's
     std::function<void(const manifold_run&)> before_summary = [](const manifold_run&) {};
-    std::function<std::string(const sampler_state&)> move_taken{}; // if warm-up chooses it
     progress_function measuring = no_progress{};
     mutable judged_manifold latest{}; // so that a stop at a target is not measured twice
 };

@@ -3,6 +3,7 @@
 #include <jeffreys/density/jeffreys_density.hpp>
 #include <jeffreys/run/detail/carry_out.hpp>
 #include <jeffreys/run/detail/folder_layout.hpp>
+#include <jeffreys/run/detail/guide_trial.hpp>
 #include <jeffreys/run/detail/job_control.hpp>
 #include <jeffreys/run/detail/model_copy.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
@@ -125,22 +126,27 @@ inline void describe_target(run_job& job, manifold_view& manifold, const known_m
     }
 }
 
-JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options options,
-                                          const executor_view& runner) {
+/// Ends the run of a guide that has lost its trial, and says what takes its place.
+struct guide_dropped : std::exception {
+    explicit guide_dropped(sample_options rival)
+        : next(std::make_shared<sample_options>(std::move(rival))) {}
+
+    std::shared_ptr<const sample_options> next;
+};
+
+inline manifold_run sample_once(const sample_problem& problem, sample_options options,
+                                const job_control& control, const executor_view& runner) {
     using seconds = std::chrono::duration<double>;
-    require(options.target_ess > 0, "--target-ess is ", options.target_ess,
-            "; give a positive number");
     const std::filesystem::path& folder = options.folder;
-    require(!options.resume || !folder.empty(), "a resume needs the run's folder; give it");
-    const job_control control(options.stop_on_signal, options.wall_time, options.checkpoint_every);
-    const sample_problem problem(std::move(model), options, runner);
     const any_decoder& map = problem.model.decoder;
 
     const bool resuming = options.resume && has_checkpoint(folder);
     std::optional<Index> first_rank;
+    bool began_on_trial = false;
     if (resuming) {
         const checkpoint begun = load_checkpoint(folder / checkpoint_name);
         keep_choices(options, begun);
+        began_on_trial = begun.settings.contains("guide");
         first_rank = std::min(rank_of(begun), map.input_size());
     }
     const volume_choice volume(problem.model, {options.rank, options.exponent, options.noise},
@@ -148,12 +154,12 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
     const any_decoder sampled = with_volume(map, volume.options);
     const decoder_cost cost(map, sampled, options.exponent);
 
-    const sampler_choice choice(options, map, sampled, problem.region, resuming);
+    const Index given = problem.start.points.rows();
+    const sampler_choice choice(options, map, sampled, problem.region, given);
+    const bool on_trial = choice.is_guided() && (resuming ? began_on_trial : choice.on_trial);
     const adaptive_ladder ladder = choice.rungs();
     const Index rungs = ladder.betas().size();
-    const Index given = problem.start.points.rows();
-    const Index walkers = options.walkers.value_or(
-        given > 0 ? std::min(choice.usual_walkers(), given) : choice.usual_walkers());
+    const Index walkers = options.walkers.value_or(choice.usual_walkers());
     require(walkers > 0 && walkers <= 1'000'000 / rungs, walkers, " walkers on ", rungs,
             " rungs; give 1 or more, within the limit of a million in all");
     matrix points = problem.starting_points(sampled, volume.options.rank.value_or(map.input_size()),
@@ -173,19 +179,23 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
 
     const bool open_ended = choice.is_guided() && !options.steps;
     const progress_function sampling = stage_of(options.monitor, "sampling");
+    bool judged = false;
     const auto watch = [&](const sampler_state& state) {
         // A run that ends when it is done seldom gets near its limit.
         const auto likely = std::bit_ceil(static_cast<std::size_t>(state.sampling_steps()) + 512);
         sampling(state.step, state.plan.warmup +
                                  std::min(state.plan.steps, open_ended ? static_cast<Index>(likely)
                                                                        : state.plan.steps));
-        if (choice.trial && state.step == guide_trial::last_step(state) + 1) {
-            say(options.monitor.notices, choice.trial->finding(state));
+        if (on_trial && state.step >= state.plan.warmup && !std::exchange(judged, true)) {
+            const guide_trial trial(state, choice.has_gradient);
+            const bool news = state.step == state.plan.warmup || !trial.is_won();
+            say(news ? options.monitor.notices : nullptr, trial.finding());
+            if (!trial.is_won()) {
+                throw guide_dropped(choice.options_for(trial.rival));
+            }
         }
         const bool asked = options.observer && options.observer(state);
-        return asked                          ? stop_reason::observer
-               : choice.is_spent(state, cost) ? stop_reason::steps
-                                              : stop_reason::none;
+        return asked ? stop_reason::observer : stop_reason::none;
     };
     const auto limits = [&](const sampler_state& /*state*/) { return control.reason(); };
     const stop_at_ess enough(choice.target_ess(cost));
@@ -205,19 +215,22 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
     if (!choice.warning.empty()) {
         job.known.warnings.push_back(choice.warning);
     }
-    if (choice.trial) {
-        job.move_taken = [&](const sampler_state& state) { return choice.trial->chosen(state); };
+    if (on_trial) {
+        job.pinned["guide"] = "on trial";
     }
     if (const auto& draws = job.manifold->draws) {
         with_network(map, [&](const auto& net) { draws->least = cheap_draws(net); });
         draws->most = affordable(sampling_budget / 10, cost.volume, draws->least, draws->most);
         draws->batch = affordable(task_budget, cost.volume, 1, draws->batch);
         job.pinned["start"] = start_text(start); // the choice of draws turns on rounding
+        const Index steps = affordable(sampling_budget / 20, cost.volume, 1, 100 * walkers);
         if (given == 0 && !resuming) {
-            const Index steps = affordable(sampling_budget / 20, cost.volume, 1, 100 * walkers);
             start_some_at_draws(points, walkers, draws->for_run(steps), *draws, options.seed);
         }
-        draws->steps_per_draw *= choice.is_guided() ? 4 : 1; // or they would cost half the run
+        if (choice.is_guided()) { // or they would cost half the run
+            draws->least = std::max(draws->least, steps / draws->steps_per_draw);
+            draws->steps_per_draw *= 4;
+        }
     }
 
     const auto files = model_files(problem.model, problem.data);
@@ -233,8 +246,7 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
             }
         }
         say(options.monitor.plans, "Region: ", problem.region.description(), "\nSampler: the ",
-            choice.name, choice.trial ? " move on trial, " : " move, ", walkers, " walkers, ",
-            rungs,
+            choice.name, on_trial ? " move on trial, " : " move, ", walkers, " walkers, ", rungs,
             rungs == 1 ? " temperature"
                        : text(" temperatures up to ", 1 / ladder.betas()[rungs - 1]));
         if (choice.target_ess(cost) != options.target_ess) {
@@ -251,6 +263,20 @@ JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options opti
         }
     };
     return carry_out(job);
+}
+
+JEFFREYS_INLINE manifold_run sample_model(known_model model, sample_options options,
+                                          const executor_view& runner) {
+    require(options.target_ess > 0, "--target-ess is ", options.target_ess,
+            "; give a positive number");
+    require(!options.resume || !options.folder.empty(), "a resume needs the run's folder; give it");
+    const job_control control(options.stop_on_signal, options.wall_time, options.checkpoint_every);
+    const sample_problem problem(std::move(model), options, runner);
+    try {
+        return sample_once(problem, std::move(options), control, runner);
+    } catch (const guide_dropped& dropped) {
+        return sample_once(problem, *dropped.next, control, runner);
+    }
 }
 
 } // namespace jeffreys::detail

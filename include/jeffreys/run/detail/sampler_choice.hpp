@@ -5,12 +5,12 @@
 #include <jeffreys/io/checkpoint.hpp>
 #include <jeffreys/io/detail/text_lists.hpp>
 #include <jeffreys/run/detail/arithmetic_budget.hpp>
-#include <jeffreys/run/detail/guide_trial.hpp>
 #include <jeffreys/run/detail/known_model.hpp>
 #include <jeffreys/run/sample_options.hpp>
 #include <jeffreys/sampling/ladders.hpp>
 #include <jeffreys/sampling/moves/any_move.hpp>
 #include <jeffreys/sampling/moves/de_move.hpp>
+#include <jeffreys/sampling/moves/guided_move.hpp>
 #include <jeffreys/sampling/moves/hamiltonian_move.hpp>
 #include <jeffreys/sampling/moves/mixture.hpp>
 #include <jeffreys/sampling/moves/pivot_move.hpp>
@@ -53,13 +53,13 @@ inline std::optional<slope_guide> guide_for(const any_decoder& map) {
 /// The move, the ladder and the length of a run, where the options leave them open.
 class sampler_choice {
 public:
-    /// `sampled` is what `with_volume` makes of `map`. A resumed run whose move is still "auto" had
-    /// the guide on trial.
+    /// `sampled` is what `with_volume` makes of `map`. `given` starting points limit the walkers.
     sampler_choice(const sample_options& options, const any_decoder& map,
-                   const any_decoder& sampled, const any_region& area, bool resuming)
-        : name(options.move), options_(options), dimension_(map.input_size()),
-          is_graph_(map.target<graph>() != nullptr),
-          has_gradient_(sampled.smooth() && sampled.volume_kernel().differentiable()),
+                   const any_decoder& sampled, const any_region& area, Index given)
+        : name(options.move),
+          has_gradient(sampled.smooth() && sampled.volume_kernel().differentiable()),
+          options_(options), dimension_(map.input_size()), given_(given),
+          graph_cost_(output_cost(map) * static_cast<double>(dimension_ + 1)),
           guide_(guide_for(map)) {
         require(std::ranges::count(move_names, name) > 0, "there is no move ", in_quotes(name),
                 "; give one of ", join_list({move_names.begin(), move_names.end()}));
@@ -77,17 +77,19 @@ public:
                       "see, so the hamiltonian move will take tiny steps and may stall; use "
                       "--move auto";
         }
+        const bool proper = std::isfinite(area.log_volume());
+        if (is_guided() && !proper) {
+            warning = "a guide is flat far out, so the guided move is slow in a region without "
+                      "bounds; use --move auto";
+        }
         if (name == "auto") {
             const auto* bounds = std::get_if<box>(&area.held());
             const bool everywhere = bounds != nullptr && bounds->lower().maxCoeff() == -infinity &&
                                     bounds->upper().minCoeff() == infinity;
-            const bool tried = guide_ && (resuming || may_pay(*guide_, area));
-            name = tried                  ? "guided"
-                   : everywhere && pivot_ ? "pivot"
-                   : has_gradient_        ? "hamiltonian"
-                                          : "de";
-            if (tried) {
-                trial.emplace(guided(), has_gradient_ ? std::optional(paths()) : std::nullopt);
+            name = "guided";
+            on_trial = proper && is_worth_a_trial();
+            if (!on_trial) {
+                name = everywhere && pivot_ ? "pivot" : has_gradient ? "hamiltonian" : "de";
             }
         }
     }
@@ -116,15 +118,20 @@ public:
                     options_.adapt_ladder ? static_cast<double>(by_move(10, 10, 100)) : infinity};
     }
 
-    Index usual_walkers() const { return by_move(24, 8, std::max<Index>(32, 4 * dimension_)); }
+    Index usual_walkers() const {
+        const Index usual = by_move(24, 8, std::max<Index>(32, 4 * dimension_));
+        return given_ > 0 ? std::min(usual, given_) : usual;
+    }
 
     /// A guide to a graph needs more to learn from, for it is rougher and has narrow modes.
     run_plan usual_plan() const {
         if (is_guided()) {
-            return {.warmup = is_graph_ && !has_gradient_ ? 1500 : 150, .steps = 50'000};
+            const Index long_enough = affordable(sampling_budget, 50 * graph_cost_, 700, 1500);
+            return {.warmup = graph_cost_ > 0 && !has_gradient ? long_enough : 150,
+                    .steps = 50'000};
         }
         return {.warmup = by_move(150, 200 * dimension_, 500 * dimension_),
-                .steps = by_move(hamiltonian_steps, 4000 * dimension_, 2000 * dimension_)};
+                .steps = by_move(1000, 4000 * dimension_, 2000 * dimension_)};
     }
 
     /// How fast a guide mixes is not known beforehand, so by default its run ends when it is done.
@@ -134,12 +141,17 @@ public:
                     : options_.target_ess;
     }
 
-    /// Whether the Hamiltonian move has won the trial, and has had the steps that it gets.
-    bool is_spent(const sampler_state& state, const decoder_cost& cost) const {
-        const double step_cost = static_cast<double>(8 * state.walkers.size()) * cost.volume;
-        return trial && has_gradient_ && !options_.steps && guide_trial::is_lost(state) &&
-               state.sampling_steps() >=
-                   affordable(guided_budget, step_cost, 10, hamiltonian_steps);
+    /// For a run that replaces this one. What is usual for this move may have come from a
+    /// checkpoint, and is left open again.
+    sample_options options_for(const char* other_move) const {
+        sample_options next = options_;
+        next.move = other_move;
+        next.walkers = next.walkers == usual_walkers() && next.resume ? std::nullopt : next.walkers;
+        next.warmup =
+            next.warmup == usual_plan().warmup && next.resume ? std::nullopt : next.warmup;
+        next.resume = false;
+        next.overwrite = true;
+        return next;
     }
 
     bool is_guided() const { return name == "guided"; }
@@ -162,16 +174,16 @@ public:
 
     std::string name; // of the move
     std::string warning;
-    std::optional<guide_trial> trial;
+    bool has_gradient;     // that the Hamiltonian move can follow
+    bool on_trial = false; // the guided move, by `auto`
 
 private:
-    static constexpr Index hamiltonian_steps = 1000;
-
-    /// A guide is flat far out, so it needs a proper region. Its leaps have a cost of their own,
-    /// which a small decoder's volume does not outweigh.
-    bool may_pay(const slope_guide& flat, const any_region& area) const {
-        return std::isfinite(area.log_volume()) && options_.exponent != 0 &&
-               options_.walkers.value_or(4) >= 4 && flat.cost() < (has_gradient_ ? 0.03 : 0.1);
+    /// A leap has a cost of its own, which a small decoder's volume does not outweigh. A short
+    /// warm-up can neither fit a guide nor measure it.
+    bool is_worth_a_trial() const {
+        const Index walkers = options_.walkers.value_or(usual_walkers());
+        return guide_ && guide_->cost() < (has_gradient ? 0.03 : 0.1) && options_.exponent != 0 &&
+               walkers >= 4 && options_.warmup.value_or(usual_plan().warmup) >= 1000 / walkers;
     }
 
     /// A reflection errs in the first order of the step size, so a low acceptance pays.
@@ -196,7 +208,7 @@ private:
 
     any_move lone_move() const {
         if (is_guided()) {
-            return trial ? any_move(*trial) : any_move(guided());
+            return guided();
         }
         if (name == "hamiltonian") {
             return hamiltonian_move(paths());
@@ -218,8 +230,8 @@ private:
 
     const sample_options& options_;
     Index dimension_;
-    bool is_graph_;
-    bool has_gradient_;
+    Index given_;
+    double graph_cost_; // of a log volume; 0 for any other decoder
     std::optional<slope_guide> guide_;
     std::optional<pivot_move> pivot_;
 };

@@ -2,6 +2,7 @@
 
 #include <jeffreys/core/any_density.hpp>
 #include <jeffreys/core/guide.hpp>
+#include <jeffreys/sampling/moves/detail/guided/tilted_guide.hpp>
 #include <jeffreys/sampling/moves/hamiltonian_move.hpp>
 
 #include <any>
@@ -20,23 +21,24 @@ struct guided_options {
 
 namespace detail {
 
-struct priced_guide {
-    template <guide Guide>
-    priced_guide(const Guide& given, double usual_cost) : density(given), cost(usual_cost) {
-        static_assert(blob_size_of<Guide>() == 0, "only the likelihood may return a blob");
-        if constexpr (requires { given.cost(); }) {
-            cost = given.cost();
-        }
+template <guide Guide>
+double stated_cost([[maybe_unused]] const Guide& given, const guided_options& options) {
+    static_assert(blob_size_of<Guide>() == 0, "only the likelihood may return a blob");
+    if constexpr (requires { given.cost(); }) {
+        return given.cost();
     }
+    return options.guide_cost;
+}
 
+struct priced_guide {
     any_density density;
     double cost;
 };
 
-/// A guide or a family of them.
+/// Any family of guides.
 struct guide_source {
     std::function<priced_guide(const vector_view&)> with;
-    std::function<vector(const guide_data&, const executor_view&)> fit{}; // empty for one guide
+    std::function<vector(const guide_data&, const executor_view&)> fit;
 };
 
 } // namespace detail
@@ -47,20 +49,27 @@ struct guide_source {
 /// walk's length against the cost of both. Some steps are differential evolution, with no guide.
 class guided_move {
 public:
+    /// Warm-up fits a linear function to the guide's error, and adds it.
     template <class Guide>
         requires(!std::same_as<Guide, guided_move>) && guide<Guide> && (!guide_family<Guide>)
-    explicit guided_move(const Guide& fixed, guided_options options = {})
-        : guided_move(options, {[fixed, options](const vector_view& /*numbers*/) {
-                          return detail::priced_guide(fixed, options.guide_cost);
-                      }}) {}
+    explicit guided_move(const Guide& given, guided_options options = {})
+        : guided_move(
+              options,
+              {[given, cost = detail::stated_cost(given, options)](const vector_view& tilt) {
+                   return detail::priced_guide{detail::tilted_guide<Guide>{given, tilt}, cost};
+               },
+               [given](const guide_data& data, const executor_view& /*runner*/) {
+                   return detail::fit_tilt(given, data);
+               }}) {}
 
     /// The guide is fitted to the walkers' evaluations several times in warm-up, and then stays.
     template <class Family>
         requires(!std::same_as<Family, guided_move>) && guide_family<Family>
     explicit guided_move(const Family& family, guided_options options = {})
         : guided_move(options, {[family, options](const vector_view& numbers) {
-                                    return detail::priced_guide(family.with(numbers),
-                                                                options.guide_cost);
+                                    const auto made = family.with(numbers);
+                                    return detail::priced_guide{made,
+                                                                detail::stated_cost(made, options)};
                                 },
                                 [family](const guide_data& data, const executor_view& runner) {
                                     return vector(family.fit(data, runner));

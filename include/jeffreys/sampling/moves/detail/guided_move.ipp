@@ -3,7 +3,42 @@
 #include <jeffreys/sampling/moves/detail/guided/step.hpp>
 #include <jeffreys/sampling/moves/guided_move.hpp>
 
+#include <numeric>
+
 namespace jeffreys {
+
+JEFFREYS_INLINE vector detail::fit_tilt(any_density guide, const guide_data& data) {
+    const Index count = data.points.rows();
+    const Index size = data.points.cols();
+    term_values guessed{vector(count), matrix(count, 0), matrix(count, 0)};
+    std::vector<Index> rows(count);
+    std::iota(rows.begin(), rows.end(), 0);
+    worker_of(guide).prepare(data.points);
+    worker_of(guide).evaluate(data.points, rows, guessed); // NaN where it fails
+    const vector errors = data.values - guessed.values;
+    const vector weights = errors.array().isFinite().select(data.weights, 0);
+    if (!(weights.sum() * weights.sum() > 10 * static_cast<double>(size) * weights.squaredNorm())) {
+        return {};
+    }
+    const vector centre = data.points.transpose().lazyProduct(weights) / weights.sum();
+    matrix sums = matrix::Zero(size, size); // the lower triangle
+    matrix moments = matrix::Zero(size, 1);
+    vector offset(size);
+    for (Index i = 0; i < count; ++i) {
+        offset = data.points.row(i).transpose() - centre;
+        for (Index j = 0; j < size && weights[i] > 0; ++j) {
+            add_scaled(&sums(j, 0), weights[i] * offset[j], offset.data(), j + 1);
+            moments(j, 0) += weights[i] * offset[j] * errors[i];
+        }
+    }
+    sums.diagonal() *= 1 + 1e-9; // a simplex's coordinates depend on each other
+    if (!factor_cholesky(sums)) {
+        return {};
+    }
+    solve_lower(sums, moments);
+    const vector tilt = invert_lower(sums).transpose().lazyProduct(moments);
+    return tilt.allFinite() ? tilt : vector();
+}
 
 JEFFREYS_INLINE guided_move::guided_move(guided_options options, detail::guide_source source)
     : options_(options), source_(std::move(source)) {

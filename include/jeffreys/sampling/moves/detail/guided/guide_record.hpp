@@ -46,7 +46,8 @@ class guide_record {
 public:
     guide_record(const sampler_state& state, matrix& rows, double& count)
         : state_(state), rows_(rows), count_(count), size_(state.chain_dimension()),
-          most_(std::clamp<Index>((Index{1} << 20) / size_, 1 << 12, 1 << 16)) {}
+          most_(std::max(std::clamp<Index>((Index{1} << 20) / size_, 1 << 12, 1 << 16),
+                         4 * state.walkers.size())) {}
 
     void add(const walker_set& set, Index row) {
         const Index rung = row / state_.walkers_per_rung();

@@ -14,8 +14,11 @@ namespace jeffreys::detail {
 /// independent draws from a normal mixture, which a long warm-up fits to the ends of its walks.
 class mode_jumps {
 public:
-    /// Each has an array.
-    enum slot : Index { ends, parts, size };
+    enum slot : Index {
+        ends,  // how many walks were noted; its array has the latest
+        parts, // how many fits were made; its array has the mixture
+        size
+    };
 
     /// Notes where the walks of a step of warm-up have ended, and at times fits the mixture anew.
     static void learn(erased_context& context, double* slots, const walker_set& walked) {

@@ -12,7 +12,7 @@ class nested_paths {
 public:
     /// Puts the walkers where the outer ones are, and evaluates them. `first_step` is its step 0.
     erased_context enter(erased_context& outer, evaluator_view& evaluator, Index columns,
-                         Index first_step, Index blob_size) {
+                         Index first_step) {
         const sampler_state& from = outer.state;
         const Index rows = from.walkers.size();
         state_.plan.warmup = from.plan.warmup - first_step;
@@ -20,7 +20,6 @@ public:
         state_.betas = from.betas;
         state_.constraints = from.constraints;
         state_.accepted.setZero(rows);
-        state_.divergences = 0;
         state_.tuning = outer.tuning.rightCols(columns);
         for (auto& [place, numbers] : state_.tuning_arrays) {
             if (!from.tuning_arrays.contains(outer_place(outer, place))) {
@@ -38,7 +37,7 @@ public:
         for (term_values* term : {&set.reference, &set.tempered}) {
             term->values.resize(rows);
             term->gradients.setZero(rows, from.dimension());
-            term->blobs.setZero(rows, term == &set.tempered ? blob_size : 0);
+            term->blobs.setZero(rows, 0);
         }
         everyone_.resize(rows);
         std::iota(everyone_.begin(), everyone_.end(), 0);
@@ -55,7 +54,7 @@ public:
         }
     }
 
-    hamiltonian_step step;
+    hamiltonian_step hamiltonian;
 
 private:
     Index outer_place(const erased_context& outer, Index place) const {

@@ -28,11 +28,10 @@ public:
         sampler_state& state = context.state;
         const bool warming = state.step < state.plan.warmup;
         const fit_schedule fits(state);
-        first_step_ = source.fit ? fits.first() : 0;
+        first_step_ = fits.first();
         evaluator_view truth = context.evaluator;
         std::optional<guide_record> record;
-        const double& fitted_by = context.tuning(0, fitted);
-        if (source.fit && fitted_by <= static_cast<double>(fits.last())) {
+        if (latest_fit(context) < fits.last()) {
             record.emplace(state, tuning_array(state, &context.tuning(0, recorded)),
                            context.tuning(0, recorded));
             refit(context, source, fits, *record);
@@ -46,7 +45,7 @@ public:
         erased_context own{state, truth, context.random, context.periods, context.tuning};
         walk_adaptation lengths(&context.tuning(0, walk));
         const bool guided =
-            (!source.fit || fitted_by > 0) && context.random.uniform() >= options.unguided_share;
+            latest_fit(context) >= 0 && context.random.uniform() >= options.unguided_share;
         if (warming) {
             before_ = state.walkers;
         }
@@ -70,13 +69,18 @@ public:
     }
 
 private:
+    /// Its step, or -1.
+    static Index latest_fit(const erased_context& context) {
+        return std::llround(context.tuning(0, fitted)) - 1;
+    }
+
     static void refit(erased_context& context, const guide_source& source, const fit_schedule& fits,
                       guide_record& record) {
         sampler_state& state = context.state;
         for (Index row = 0; row < state.walkers.size(); ++row) {
             record.add(state.walkers, row);
         }
-        if (fits.is_due(state.step, std::llround(context.tuning(0, fitted)) - 1)) {
+        if (fits.is_due(state.step, latest_fit(context))) {
             context.tuning(0, fitted) = static_cast<double>(state.step + 1);
             tuning_array(state, &context.tuning(0, fitted)) =
                 source.fit(record.data(), context.evaluator.runner());
@@ -113,16 +117,16 @@ private:
             leaps_ += static_cast<double>(rows.size());
         };
         erased_context inner =
-            paths_.enter(context, on_guide, context.tuning.cols() - size, first_step_, 0);
+            paths_.enter(context, on_guide, context.tuning.cols() - size, first_step_);
         start_ = inner.state.walkers;
         hamiltonian_options limits = options.paths; // no path may cost many true values
         limits.max_leaps = static_cast<Index>(
             std::min(std::max(4 / cost_, 8.0), static_cast<double>(limits.max_leaps)));
         const bool warming = state.step < state.plan.warmup;
         auto paths = static_cast<Index>(std::max(length, 1.0) + context.random.uniform());
-        if (paths_.step.would_tune(inner, limits)) {
+        if (paths_.hamiltonian.would_tune(inner, limits)) {
             const double spent = leaps_;
-            paths_.step.take(inner, limits);
+            paths_.hamiltonian.take(inner, limits);
             paths_.keep_tuning(context);
             if (length >= 1 && warming) { // it serves as the first path
                 --paths;
@@ -137,7 +141,7 @@ private:
             length < context.random.uniform() ? 0 : std::clamp(0.1 / cost_, 1.0, 8.0));
         jumps_.take(inner, mixture, jumps); // as many after as before, so the walk is reversible
         for (; paths > 0; --paths) {
-            paths_.step.travel(inner, limits, std::min(length, 1.0));
+            paths_.hamiltonian.travel(inner, limits, std::min(length, 1.0));
         }
         jumps_.take(inner, mixture, jumps);
         if (warming) {

@@ -113,6 +113,11 @@ public:
             (slots_[log_length] - slots_[mean_log_length]) / slots_[averaged];
         guided.fade(0.7);
         unguided.fade(0.9);
+        close_round();
+    }
+
+    /// Counts the latest trials among the guided steps.
+    void close_round() {
         for (step_price* one : {&shorter_, &longer_}) {
             guided.add(*one);
             one->fade(0);
