@@ -118,3 +118,14 @@ TEST_CASE("stationary series are called converged, over 100 seeds" * doctest::te
         CHECK(first_reason(autoregressive(600, 8, 0.6, seed)) == "converged");
     }
 }
+
+TEST_CASE("a walker that has not moved is not mapped again") {
+    const jf::matrix points{{1}, {2}, {1}, {3}, {1}, {4}, {5}, {4}, {1}};
+    jf::Index mapped = 0;
+    const auto doubled = [&](const jf::matrix_view& rows) {
+        mapped += rows.rows();
+        return jf::matrix(2 * rows);
+    };
+    CHECK(jf::detail::map_moves(doubled, points, 2) == 2 * points);
+    CHECK(mapped == 6);
+}

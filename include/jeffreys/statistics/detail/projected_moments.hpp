@@ -68,7 +68,7 @@ inline projected_moments project_moments(const samples_view& samples, const row_
     const auto work = [&](const matrix_view& points, Index first, Index lane) {
         decoded_block& own = blocks.begin()[lane];
         own = {}; // frees the last round's rows first
-        own.rows = map(points);
+        own.rows = map_moves(map, points, samples.walkers);
         for (Index i = 0; i < own.rows.rows(); ++i) {
             add_scaled(&own.rows(i, 0), -1, origin.data(), size);
             own.square += own.rows.row(i).squaredNorm();

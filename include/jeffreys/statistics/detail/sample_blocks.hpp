@@ -67,6 +67,9 @@ Index sample_count(const Source& samples) {
 /// At most `limit` samples, evenly spread over the steps and taken from the walkers in turn.
 matrix thin_samples(const samples_view& samples, Index limit);
 
+/// map(points), for consecutive samples. A walker that has not moved is not mapped again.
+matrix map_moves(const row_function& map, const matrix_view& points, Index walkers);
+
 /// How many blocks of samples are worked on at once.
 inline Index sample_lanes(const executor_view& runner) {
     return std::min<Index>(2 * runner.workers(), 256);

@@ -3,6 +3,7 @@
 #include <jeffreys/statistics/detail/sample_blocks.hpp>
 
 #include <algorithm>
+#include <vector>
 
 namespace jeffreys::detail {
 
@@ -20,6 +21,24 @@ JEFFREYS_INLINE matrix thin_samples(const samples_view& samples, Index limit) {
         std::copy_n(&step(i % samples.walkers, 0), points.cols(), &points(i, 0));
     }
     return points;
+}
+
+JEFFREYS_INLINE matrix map_moves(const row_function& map, const matrix_view& points,
+                                 Index walkers) {
+    std::vector<Index> places(points.rows());
+    matrix moves(points.rows(), points.cols());
+    Index count = 0;
+    for (Index i = 0; i < points.rows(); ++i) {
+        const bool stayed = i >= walkers && points.row(i) == points.row(i - walkers);
+        places[i] = stayed ? places[i - walkers] : count++;
+        moves.row(places[i]) = points.row(i);
+    }
+    matrix rows = map(moves.topRows(count));
+    rows.conservativeResize(points.rows(), Eigen::NoChange);
+    for (Index i = points.rows() - 1; i > 0 && places[i] < i; --i) { // no place is after its row
+        rows.row(i) = rows.row(places[i]);
+    }
+    return rows;
 }
 
 JEFFREYS_INLINE void
