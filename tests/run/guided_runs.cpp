@@ -103,6 +103,26 @@ TEST_CASE("a guided run resumes bit for bit, in and after its warm-up" *
     CHECK(pieces.summary.move == "guided");
 }
 
+TEST_CASE("a costly unbounded decoder gets guided pivots, which resume bit for bit" *
+          doctest::test_suite("slow")) {
+    const testing::temporary_folder top;
+    const jf::network<float> map = random_decoder({8, 24, 1000, 800}, "sigmoid");
+    jf::sample_options options{.walkers = 8, .warmup = 40, .steps = 10};
+    options.region = jf::unbounded(8);
+    options.monitor.notices = nullptr;
+    const auto whole = jf::sample_manifold(map, options);
+    CHECK(whole.summary.move == "pivot(guided)");
+    options.folder = top / "run";
+    options.resume = true;
+    for (const jf::Index last : {3, 25, 44}) {
+        options.threads = 1 + last % 3;
+        options.observer = [=](const jf::sampler_state& state) { return state.step == last; };
+        CHECK(jf::sample_manifold(map, options).chain.state.step == last);
+    }
+    options.observer = {};
+    CHECK(jf::sample_manifold(map, options).chain.points() == whole.chain.points());
+}
+
 TEST_CASE("a move that does not suit the decoder is named") {
     jf::sample_options options{.move = "hamiltonian", .walkers = 4, .warmup = 0, .steps = 2};
     options.monitor.notices = nullptr;

@@ -1,3 +1,4 @@
+#include <jeffreys/sampling/moves/detail/guided_pivots.hpp>
 #include <jeffreys/sampling/moves/detail/hyperplane_chart.hpp>
 #include <jeffreys/sampling/moves/pivot_move.hpp>
 #include <jeffreys/statistics/diagnose.hpp>
@@ -68,7 +69,48 @@ jf::chain sample_by_pivots(const sigmoid_layer& layer, const testing::density& d
         .run(start, plan);
 }
 
+/// Wrong on purpose: it tilts along a coordinate, by an amount that depends on the data, and has no
+/// value in a slab.
+struct tilted_guides {
+    static jf::vector fit(const jf::guide_data& data, const jf::executor_view& /*runner*/) {
+        return jf::vector::Constant(1, 1 + 0.1 * std::tanh(data.values.mean() / 10));
+    }
+
+    static auto with(const jf::vector_view& numbers) {
+        return jf::with_gradient([tilt = numbers[0]](const jf::vector& x, jf::vector& gradient) {
+            gradient.setZero();
+            return std::abs(x[1]) < 0.1 ? -jf::infinity : tilt * std::tanh(x[0]);
+        });
+    }
+};
+
+auto guided_sampler(jf::Index threads) {
+    const sigmoid_layer layer;
+    return jf::sampler(jf::with_gradient(testing::normal(2)),
+                       jf::detail::guided_pivots(layer.normals, layer.offsets, tilted_guides{}),
+                       jf::ladder{1, 0.5}, {.seed = 1}, jf::openmp_executor(threads));
+}
+
 } // namespace
+
+TEST_CASE("guided pivots are exact for a wrong guide, on a ladder" * doctest::test_suite("slow")) {
+    const auto chain =
+        guided_sampler(1).run(testing::normals(16, 3), {.warmup = 200, .steps = 4000});
+    CHECK_AGREES(testing::mean_over(chain, testing::squared_norm), 3 * 4);
+    CHECK_DIFFERS(testing::mean_over(chain, testing::squared_norm), 3 * 4 * 1.2);
+    // A guide left out of the correction would tilt the density, and take this mean over 0.4.
+    const auto side =
+        testing::mean_over(chain, [](const jf::vector& x) { return std::tanh(x[0]); });
+    CHECK_AGREES(side, 0);
+    CHECK_DIFFERS(side, 0.1);
+}
+
+TEST_CASE("guided pivots give one chain on any threads") {
+    const auto run = [](jf::Index threads) {
+        return guided_sampler(threads).run(testing::normals(10, 3), {.warmup = 30, .steps = 10});
+    };
+    CHECK(run(1).points() == run(3).points());
+}
 
 TEST_CASE("the pivot move matches importance sampling on a heavy-tailed manifold" *
           doctest::test_suite("slow")) {

@@ -142,10 +142,11 @@ inline manifold_run sample_once(const sample_problem& problem, sample_options op
 
     const bool resuming = options.resume && has_checkpoint(folder);
     std::optional<Index> first_rank;
+    std::optional<std::string> first_move;
     bool began_on_trial = false;
     if (resuming) {
         const checkpoint begun = load_checkpoint(folder / checkpoint_name);
-        keep_choices(options, begun);
+        first_move = keep_choices(options, begun);
         began_on_trial = begun.settings.contains("guide");
         first_rank = std::min(rank_of(begun), map.input_size());
     }
@@ -155,7 +156,7 @@ inline manifold_run sample_once(const sample_problem& problem, sample_options op
     const decoder_cost cost(map, sampled, options.exponent);
 
     const Index given = problem.start.points.rows();
-    const sampler_choice choice(options, map, sampled, problem.region, given);
+    const sampler_choice choice(options, map, sampled, problem.region, given, first_move);
     const bool on_trial = choice.is_guided() && (resuming ? began_on_trial : choice.on_trial);
     const adaptive_ladder ladder = choice.rungs();
     const Index rungs = ladder.betas().size();

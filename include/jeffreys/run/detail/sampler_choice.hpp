@@ -10,6 +10,7 @@
 #include <jeffreys/sampling/ladders.hpp>
 #include <jeffreys/sampling/moves/any_move.hpp>
 #include <jeffreys/sampling/moves/de_move.hpp>
+#include <jeffreys/sampling/moves/detail/guided_pivots.hpp>
 #include <jeffreys/sampling/moves/guided_move.hpp>
 #include <jeffreys/sampling/moves/hamiltonian_move.hpp>
 #include <jeffreys/sampling/moves/mixture.hpp>
@@ -21,11 +22,11 @@
 namespace jeffreys::detail {
 
 /// Takes what the options leave open from the checkpoint of the run that they resume, so that it
-/// goes on as it began, whatever the defaults are by now.
-inline void keep_choices(sample_options& options, const checkpoint& begun) {
+/// goes on as it began, whatever the defaults are by now. Returns its move's description.
+inline std::string keep_choices(sample_options& options, const checkpoint& begun) {
     const auto move =
         begun.settings.find("move"); // such as "hamiltonian(target_acceptance 0.55, ..."
-    const std::string words = move != begun.settings.end() ? move->second : "";
+    std::string words = move != begun.settings.end() ? move->second : "";
     const std::string name = words.substr(0, words.find('('));
     if (options.move == "auto" && std::ranges::count(move_names, name) > 0) {
         options.move = name;
@@ -39,6 +40,7 @@ inline void keep_choices(sample_options& options, const checkpoint& begun) {
     }
     options.walkers = options.walkers.value_or(begun.state.walkers_per_rung());
     options.warmup = options.warmup.value_or(begun.state.plan.warmup);
+    return words;
 }
 
 inline std::optional<slope_guide> guide_for(const any_decoder& map) {
@@ -54,8 +56,10 @@ inline std::optional<slope_guide> guide_for(const any_decoder& map) {
 class sampler_choice {
 public:
     /// `sampled` is what `with_volume` makes of `map`. `given` starting points limit the walkers.
+    /// `resumed` describes the move of a run that goes on.
     sampler_choice(const sample_options& options, const any_decoder& map,
-                   const any_decoder& sampled, const any_region& area, Index given)
+                   const any_decoder& sampled, const any_region& area, Index given,
+                   const std::optional<std::string>& resumed)
         : name(options.move),
           has_gradient(sampled.smooth() && sampled.volume_kernel().differentiable()),
           options_(options), dimension_(map.input_size()), given_(given),
@@ -63,13 +67,20 @@ public:
           guide_(guide_for(map)) {
         require(std::ranges::count(move_names, name) > 0, "there is no move ", in_quotes(name),
                 "; give one of ", join_list({move_names.begin(), move_names.end()}));
+        const auto* bounds = std::get_if<box>(&area.held());
+        const bool everywhere = bounds != nullptr && bounds->lower().maxCoeff() == -infinity &&
+                                bounds->upper().minCoeff() == infinity;
         with_network(map, [&](const auto& net) {
             // These planes make the first layer's slope a logistic density.
             const auto [weight, bias, function] = net.layer(0);
             const double scale = function.type == activation::kind::tanh ? 2 : 1;
             if (is_bounded(function)) {
-                pivot_.emplace(scale * weight.template cast<double>(),
-                               scale * bias.template cast<double>());
+                const matrix normals = scale * weight.template cast<double>();
+                const vector offsets = scale * bias.template cast<double>();
+                staged_ = resumed ? *resumed == guided_pivots<slope_guide>::description()
+                                  : everywhere && stages_may_pay(net.layer_count());
+                pivot_ = staged_ ? any_move(guided_pivots(normals, offsets, slope_guide(net)))
+                                 : any_move(pivot_move(normals, offsets));
             }
         });
         if (name == "hamiltonian" && !sampled.smooth()) {
@@ -83,9 +94,6 @@ public:
                       "bounds; use --move auto";
         }
         if (name == "auto") {
-            const auto* bounds = std::get_if<box>(&area.held());
-            const bool everywhere = bounds != nullptr && bounds->lower().maxCoeff() == -infinity &&
-                                    bounds->upper().minCoeff() == infinity;
             name = "guided";
             on_trial = proper && is_worth_a_trial();
             if (!on_trial) {
@@ -130,8 +138,9 @@ public:
             return {.warmup = graph_cost_ > 0 && !has_gradient ? long_enough : 150,
                     .steps = 50'000};
         }
-        return {.warmup = by_move(150, 200 * dimension_, 500 * dimension_),
-                .steps = by_move(1000, 4000 * dimension_, 2000 * dimension_)};
+        const Index pivots = (staged_ ? 80 : 200) * dimension_; // a staged step does more
+        return {.warmup = by_move(150, pivots, 500 * dimension_),
+                .steps = by_move(1000, 20 * pivots, 2000 * dimension_)};
     }
 
     /// How fast a guide mixes is not known beforehand, so by default its run ends when it is done.
@@ -159,7 +168,7 @@ public:
     /// The default lengths keep to the budget. Warm-up grows with the steps that are asked for.
     run_plan plan(const decoder_cost& cost, Index walkers, Index rungs) const {
         const auto volumes = // a path has gradients
-            static_cast<double>(rungs * (is_guided() ? 2 : by_move(8, 1, 1)));
+            static_cast<double>(rungs * (is_guided() ? 2 : by_move(8, staged_ ? 3 : 1, 1)));
         const double step_cost =
             static_cast<double>(walkers) * (volumes * cost.volume + 4 * cost.output); // to measure
         const run_plan usual = usual_plan();
@@ -184,6 +193,13 @@ private:
         const Index walkers = options_.walkers.value_or(usual_walkers());
         return guide_ && guide_->cost() < (has_gradient ? 0.03 : 0.1) && options_.exponent != 0 &&
                walkers >= 4 && options_.warmup.value_or(usual_plan().warmup) >= 1000 / walkers;
+    }
+
+    /// Stages save true values, which must be dear beside the pivots. Their guide adds to the first
+    /// layer's whole volume.
+    bool stages_may_pay(Index layers) const {
+        return layers > 1 && options_.exponent == 1 &&
+               options_.rank.value_or(dimension_) == dimension_ && guide_ && guide_->cost() < 0.005;
     }
 
     /// A reflection errs in the first order of the step size, so a low acceptance pays.
@@ -233,7 +249,8 @@ private:
     Index given_;
     double graph_cost_; // of a log volume; 0 for any other decoder
     std::optional<slope_guide> guide_;
-    std::optional<pivot_move> pivot_;
+    std::optional<any_move> pivot_;
+    bool staged_ = false; // the pivots have a guide
 };
 
 } // namespace jeffreys::detail

@@ -21,8 +21,9 @@ inline double log_logistic(double z) {
 /// sampling, P(S | x) = det(s W)_S^2 / det((s W)' (s W)), so it prefers the planes closest to x.
 class hyperplane_chart {
 public:
-    /// Draws the basis at a point whose heights above the planes are z.
-    void draw(const matrix& normals, const vector& heights, random_stream& random) {
+    /// Of the layer sigmoid(z), at a point whose heights above the planes are z. It leaves an
+    /// orthonormal basis of the columns of s W in the tableau.
+    double log_volume(const matrix& normals, const vector& heights) {
         const Index dimension = normals.cols();
         planes_ = normals.rows();
         basis_.resize(dimension);
@@ -31,15 +32,24 @@ public:
         scaled_.resize(dimension, planes_);
         slopes_.resize(planes_ + dimension);
         set_slopes(heights);
-        // An orthonormal basis of the columns of s W gives each plane its chance, given those
-        // before.
         tableau_.resize(dimension, planes_ + dimension);
         auto span = tableau_.leftCols(planes_);
         span = normals.transpose() * slopes_.head(planes_).asDiagonal();
+        double sum = 0;
         for (Index k = 0; k < dimension; ++k) {
             remove_parts(span.topRows(k), span.row(k));
-            span.row(k) /= remove_parts(span.topRows(k), span.row(k));
+            const double length = remove_parts(span.topRows(k), span.row(k));
+            span.row(k) /= length;
+            sum += std::log(length);
         }
+        return sum;
+    }
+
+    /// Draws the basis at a point with these heights.
+    void draw(const matrix& normals, const vector& heights, random_stream& random) {
+        const Index dimension = normals.cols();
+        log_volume(normals, heights); // its basis gives each plane its chance, given those before
+        auto span = tableau_.leftCols(planes_);
         for (Index k = 0; k < dimension; ++k) {
             basis_[k] = take_plane(span.bottomRows(dimension - k), random);
         }

@@ -43,9 +43,9 @@ JEFFREYS_INLINE void pivot_move::step(detail::erased_context& context) {
     context.evaluator.runner().run(state.walkers.size(), [&](Index row, Index worker) {
         random_stream random(seed, row);
         const double log_length = log_pivots[row / walkers] * (cut_short ? random.uniform() : 1);
-        corrections_[row] =
-            walks[worker].walk(normals_, offsets_, std::llround(std::exp(log_length)), random,
-                               proposals_.points.row(row));
+        walks[worker].begin(normals_, offsets_, proposals_.points.row(row), random);
+        corrections_[row] = walks[worker].walk(std::llround(std::exp(log_length)), random,
+                                               proposals_.points.row(row));
     });
     pending_.reserve(state.walkers.size());
     pending_.clear();

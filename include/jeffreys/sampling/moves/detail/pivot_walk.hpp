@@ -18,14 +18,18 @@ namespace jeffreys::detail {
 /// 1 planes of the basis keep their heights, to a logistic height above another plane.
 class alignas(64) pivot_walk {
 public:
-    /// Moves `point` by `pivots` tries. Returns the log correction that makes the whole walk a
-    /// proposal for any density, or -inf if it did not move.
-    double walk(const matrix& normals, const vector& offsets, Index pivots, random_stream& random,
-                vector_ref point) {
+    /// Draws a basis at `point`.
+    void begin(const matrix& normals, const vector& offsets, const vector_view& point,
+               random_stream& random) {
         heights_.noalias() = normals.lazyProduct(point) + offsets;
         crossings_.reserve(offsets.size());
         chart_.draw(normals, heights_, random);
-        double log_probability = chart_.log_probability(heights_, 0, chart_.plane(0));
+        log_probability_ = chart_.log_probability(heights_, 0, chart_.plane(0));
+    }
+
+    /// Moves `point` on by `pivots` tries. Returns the fall of the layer's log volume, which makes
+    /// the whole walk a proposal for any density, or -inf if it did not move.
+    double walk(Index pivots, random_stream& random, vector_ref point) {
         double correction = 0;
         bool moved = false;
         for (Index pivot = 0; pivot < pivots; ++pivot) {
@@ -40,14 +44,14 @@ public:
             const double time = (height - heights_[entering]) / rate;
             trial_.noalias() = heights_ + time * chart_.height_rates(edge).transpose();
             const double proposed = chart_.log_probability(trial_, edge, entering);
-            const double gain = (proposed - log_probability) / 2;
+            const double gain = (proposed - log_probability_) / 2;
             if (gain > -random.exponential()) {
                 correction += gain + log_logistic(heights_[chart_.plane(edge)]) -
                               log_logistic(height) - std::log(std::abs(rate));
                 point += time * chart_.direction(edge).transpose();
                 chart_.exchange(edge, entering);
                 heights_.swap(trial_);
-                log_probability = proposed;
+                log_probability_ = proposed;
                 moved = true;
             }
         }
@@ -81,6 +85,7 @@ private:
     }
 
     hyperplane_chart chart_;
+    double log_probability_ = 0; // of the basis
     vector heights_;
     vector trial_;
     std::vector<std::pair<double, Index>> crossings_;
