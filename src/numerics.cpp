@@ -1,4 +1,4 @@
-// Linear algebra, statistics, networks and the sampler.
+// Linear algebra, statistics, networks, the sampler and shortest paths.
 
 #include <jeffreys/core/detail/box.ipp>
 #include <jeffreys/core/detail/constraints.ipp>
@@ -6,6 +6,9 @@
 #include <jeffreys/core/detail/ellipsoid.ipp>
 #include <jeffreys/core/detail/linear_algebra.ipp>
 #include <jeffreys/density/detail/svd_log_volume.ipp>
+#include <jeffreys/geometry/detail/boundary_distance.ipp>
+#include <jeffreys/geometry/detail/curvature.ipp>
+#include <jeffreys/geometry/detail/shortest_paths.ipp>
 #include <jeffreys/kernel/detail/activation.ipp>
 #include <jeffreys/kernel/detail/jacobian_volume.ipp>
 #include <jeffreys/model/detail/network.ipp>

@@ -76,9 +76,11 @@
 #include <jeffreys/sampling/stop_at_ess.hpp>
 #include <jeffreys/sampling/walker_set.hpp>
 
+#include <jeffreys/geometry/boundary_distance.hpp>
 #include <jeffreys/geometry/convergence.hpp>
 #include <jeffreys/geometry/coordinate_use.hpp>
 #include <jeffreys/geometry/corners.hpp>
+#include <jeffreys/geometry/curvature.hpp>
 #include <jeffreys/geometry/depth.hpp>
 #include <jeffreys/geometry/eigen_images.hpp>
 #include <jeffreys/geometry/geodesic.hpp>
@@ -88,6 +90,7 @@
 #include <jeffreys/geometry/hyperball.hpp>
 #include <jeffreys/geometry/layers.hpp>
 #include <jeffreys/geometry/shape.hpp>
+#include <jeffreys/geometry/shortest_paths.hpp>
 #include <jeffreys/geometry/slices.hpp>
 #include <jeffreys/geometry/spectra.hpp>
 #include <jeffreys/geometry/widths.hpp>

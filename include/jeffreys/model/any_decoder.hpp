@@ -2,6 +2,7 @@
 
 #include <jeffreys/core/any_density.hpp>
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/kernel/detail/chord_kernel.hpp>
 #include <jeffreys/model/decode.hpp>
 #include <jeffreys/model/detail/leading_volume.hpp>
 #include <jeffreys/model/detail/volume_of.hpp>
@@ -36,6 +37,9 @@ public:
         return held_->leading_volume(rank);
     }
 
+    /// Empty if the decoder has none.
+    detail::chord_kernel path_kernel() const { return held_->path_kernel(); }
+
     /// 0 if the decoder shows no layers.
     Index layer_count() const { return held_->layers; }
     any_decoder first_layers(Index count) const { return held_->first_layers(count); }
@@ -63,6 +67,7 @@ private:
         virtual linearization linearize(const vector_view& point) const = 0;
         virtual any_density volume() const = 0;
         virtual any_density leading_volume(Index rank) const = 0;
+        virtual detail::chord_kernel path_kernel() const = 0;
         virtual any_decoder first_layers(Index count) const = 0;
         virtual vector second_derivative(const vector_view& point,
                                          const vector_view& direction) const = 0;
@@ -94,6 +99,13 @@ private:
         any_density volume() const override { return detail::volume_of(map); }
         any_density leading_volume(Index rank) const override {
             return detail::leading_volume_of(map, rank);
+        }
+
+        detail::chord_kernel path_kernel() const override {
+            if constexpr (requires { map.path_kernel(); }) {
+                return map.path_kernel();
+            }
+            return {};
         }
 
         any_decoder first_layers([[maybe_unused]] Index count) const override {

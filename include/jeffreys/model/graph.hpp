@@ -4,6 +4,7 @@
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/kernel/activation.hpp>
+#include <jeffreys/kernel/detail/chord_kernel.hpp>
 #include <jeffreys/kernel/detail/network_kernel.hpp>
 
 #include <memory>
@@ -32,6 +33,7 @@ struct graph_passes {
     virtual ~graph_passes() = default;
     virtual matrix outputs(const matrix_view& points, bool in_double) const = 0;
     virtual linearization linearize(const vector_view& point) const = 0;
+    virtual chord_kernel path_kernel() const = 0;
     virtual vector second_derivative(const vector_view& point,
                                      const vector_view& direction) const = 0;
     virtual network_kernel kernel(Index rank, double skip_tolerance) const = 0;
@@ -73,6 +75,9 @@ public:
     matrix outputs(const matrix_view& points) const { return passes_->outputs(points, false); }
 
     linearization linearize(const vector_view& point) const { return passes_->linearize(point); }
+
+    /// What shortest paths ask of the kernel, for one thread.
+    detail::chord_kernel path_kernel() const { return passes_->path_kernel(); }
 
     /// The second derivative of output(point + t * direction) by t, at t = 0.
     vector second_derivative(const vector_view& point, const vector_view& direction) const {

@@ -4,6 +4,7 @@
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/kernel/activation.hpp>
+#include <jeffreys/kernel/detail/chord_kernel.hpp>
 #include <jeffreys/kernel/detail/network_kernel.hpp>
 #include <jeffreys/model/dense_layer.hpp>
 
@@ -60,6 +61,9 @@ public:
     matrix outputs(const matrix_view& points) const;
 
     linearization linearize(const vector_view& point) const;
+
+    /// What shortest paths ask of the kernel, for one thread.
+    detail::chord_kernel path_kernel() const;
 
     /// The second derivative of output(point + t * direction) by t, at t = 0.
     vector second_derivative(const vector_view& point, const vector_view& direction) const;

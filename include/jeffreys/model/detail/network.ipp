@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jeffreys/kernel/detail/chord_passes.hpp>
 #include <jeffreys/kernel/detail/forward_passes.hpp>
 #include <jeffreys/kernel/detail/volume_passes.hpp>
 #include <jeffreys/model/network.hpp>
@@ -123,6 +124,11 @@ template <std::floating_point Scalar>
 linearization network<Scalar>::linearize(const vector_view& point) const {
     detail::require_point_size(point.size(), input_size());
     return detail::linearize_steps(*packed_, point);
+}
+
+template <std::floating_point Scalar>
+detail::chord_kernel network<Scalar>::path_kernel() const {
+    return detail::chord_kernel_of(packed_);
 }
 
 template <std::floating_point Scalar>

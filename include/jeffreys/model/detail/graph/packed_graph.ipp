@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jeffreys/kernel/detail/chord_passes.hpp>
 #include <jeffreys/kernel/detail/forward_passes.hpp>
 #include <jeffreys/kernel/detail/volume_passes.hpp>
 #include <jeffreys/model/detail/graph/packed_graph.hpp>
@@ -59,6 +60,8 @@ public:
         const linearization found = linearize_steps(*net_, point);
         return {in_order(found.output), found.jacobian(order_, Eigen::indexing::all)};
     }
+
+    chord_kernel path_kernel() const override { return chord_kernel_of(net_); }
 
     vector second_derivative(const vector_view& point,
                              const vector_view& direction) const override {
