@@ -10,11 +10,13 @@
 #include <jeffreys/io/detail/safetensors.ipp>
 #include <jeffreys/io/detail/table.ipp>
 #include <jeffreys/io/detail/widths_file.ipp>
+#include <jeffreys/report/detail/path_strips.ipp>
 #include <jeffreys/report/detail/prepare_report.ipp>
 #include <jeffreys/run/detail/carry_out.ipp>
 #include <jeffreys/run/detail/decode_job.ipp>
 #include <jeffreys/run/detail/density_job.ipp>
 #include <jeffreys/run/detail/describe_graph.ipp>
+#include <jeffreys/run/detail/geodesic_job.ipp>
 #include <jeffreys/run/detail/outputs.ipp>
 #include <jeffreys/run/detail/region_choice.ipp>
 #include <jeffreys/run/detail/run_summary.ipp>

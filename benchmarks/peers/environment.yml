@@ -11,4 +11,5 @@ dependencies:
   - h5py
   - onnx
   - safetensors
+  - scipy
   - pytorch-cpu

@@ -10,7 +10,7 @@ function(jeffreys_add_commands name)
 endfunction()
 
 jeffreys_add_commands(manifold_commands tool.cpp inspect.cpp density.cpp decode.cpp sample.cpp
-                      summary.cpp report.cpp export.cpp)
+                      summary.cpp report.cpp export.cpp geodesic.cpp)
 jeffreys_add_commands(learning_commands main.cpp train.cpp regress.cpp)
 jeffreys_add_commands(manifold_main manifold_main.cpp)
 if(TARGET jeffreys::hdf5)

@@ -17,6 +17,7 @@ void add_sample_command(CLI::App& app);
 void add_summary_command(CLI::App& app);
 void add_report_command(CLI::App& app);
 void add_export_command(CLI::App& app);
+void add_geodesic_command(CLI::App& app);
 void add_inspect_command(CLI::App& app);
 void add_train_command(CLI::App& app);
 void add_regress_command(CLI::App& app);

@@ -46,7 +46,7 @@ int run_tool(int argc, char** argv, std::initializer_list<command_adder> more_co
         app.option_defaults()->always_capture_default();
         for (const auto add_command :
              {add_inspect_command, add_density_command, add_decode_command, add_sample_command,
-              add_summary_command, add_report_command, add_export_command}) {
+              add_summary_command, add_report_command, add_export_command, add_geodesic_command}) {
             add_command(app);
         }
         for (const auto add_command : more_commands) {

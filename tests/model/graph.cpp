@@ -1,3 +1,4 @@
+#include <jeffreys/core/detail/product.hpp>
 #include <jeffreys/density/svd_log_volume.hpp>
 #include <jeffreys/model/detail/graph/builder.hpp>
 
@@ -183,6 +184,36 @@ TEST_CASE("so do those of the functions that only graphs have") {
                 return s.then(s.dense(s.build.add(x, y), {10}), unit::elu);
             },
             3);
+    }
+}
+
+TEST_CASE("a graph's chords, their gradient and their metrics agree with its Jacobians") {
+    constexpr jf::Index d = 5;
+    constexpr jf::Index pieces = 26; // more than two groups of knots
+    for (const auto& entry : graph_recipes()) {
+        CAPTURE(entry.first);
+        const jf::graph map = graph_from(entry.second, d);
+        const jf::matrix knots = jf::random_stream(2).normals(pieces + 1, d);
+        const jf::vector weights = jf::vector::LinSpaced(pieces, 1, 3);
+        jf::detail::chord_terms found{jf::vector(pieces), jf::matrix(pieces + 1, d),
+                                      jf::matrix(pieces * d + d, d), jf::matrix(pieces * d, d)};
+        map.path_kernel()(knots, weights, found);
+        jf::matrix gradient = jf::matrix::Zero(pieces + 1, d);
+        for (jf::Index i = 0; i < pieces; ++i) {
+            const auto [from, to] =
+                std::pair(map.linearize(knots.row(i)), map.linearize(knots.row(i + 1)));
+            const jf::matrix chord = (to.output - from.output).transpose();
+            const jf::matrix tangents = from.jacobian.transpose();
+            using jf::detail::multiply;
+            CHECK(found.squares[i] == doctest::Approx(chord.squaredNorm()).epsilon(1e-4));
+            CHECK(found.metrics.middleRows(i * d, d).isApprox(multiply(tangents, from.jacobian),
+                                                              1e-4));
+            CHECK(found.couplings.middleRows(i * d, d).isApprox(multiply(tangents, to.jacobian),
+                                                                1e-4));
+            gradient.row(i) -= 2 * weights[i] * multiply(chord, from.jacobian);
+            gradient.row(i + 1) += 2 * weights[i] * multiply(chord, to.jacobian);
+        }
+        CHECK(found.gradient.isApprox(gradient, 1e-4));
     }
 }
 

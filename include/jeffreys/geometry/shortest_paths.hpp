@@ -49,6 +49,9 @@ struct shortest_path {
 
     /// `count` codes at equal distances along the path.
     matrix evenly_spaced(Index count) const;
+
+    /// The knots, and codes between them to make `count` or more. They are still the same path.
+    matrix padded(Index count) const;
 };
 
 /// The shortest path found from each row of `from` to that row of `to`. Only the region's walls

@@ -23,7 +23,7 @@ inline vector move_to_round_wall(const wall& limit, const vector& x, const matri
     for (Index c = 0; c < d; ++c) {
         high = std::min(high, metric(c, c) / limit.form(c, c));
     }
-    vector move = limit.ray(x);
+    vector move = pull.cwiseQuotient(limit.form.diagonal());
     for (int step = 0; step < 70; ++step) {
         const double m = low == 0 ? high / 4 : (low + high) / 2;
         block_tridiagonal shifted{matrix::Zero(d, 2 * d)};
@@ -38,14 +38,20 @@ inline vector move_to_round_wall(const wall& limit, const vector& x, const matri
             high = m;
         }
     }
-    return move;
+    const double bend = move.dot(limit.form.lazyProduct(move));
+    const double half = limit.inward(x).dot(move) / 2;
+    return limit.slack(x) / (std::sqrt(half * half + bend * limit.slack(x)) - half) * move;
 }
 
+struct wall_exit {
+    const wall* limit;
+    vector end;
+    double square; ///< Of the distance.
+};
+
 /// Where straight lines from x meet each wall soonest in the metric at x, with the nearest first.
-inline std::vector<std::pair<const wall*, vector>> nearest_exits(const any_decoder& map,
-                                                                 const any_region& area,
-                                                                 const walls& limits,
-                                                                 const vector& x) {
+inline std::vector<wall_exit> nearest_exits(const any_decoder& map, const walls& limits,
+                                            const vector& x) {
     const Index d = x.size();
     const matrix jacobian = linearize_or_nan(map, x).jacobian;
     matrix metric = multiply(matrix(jacobian.transpose()), jacobian);
@@ -65,31 +71,28 @@ inline std::vector<std::pair<const wall*, vector>> nearest_exits(const any_decod
     factored.bands.leftCols(d) = metric;
     factored.factor();
 
-    std::vector<std::pair<const wall*, vector>> exits;
-    vector closeness(std::ssize(limits.all));
+    std::vector<wall_exit> exits;
     for (const wall& limit : limits.all) {
         vector move = -limit.inward(x);
         if (limit.is_round()) {
             move = move_to_round_wall(limit, x, metric);
-            vector normal(d);
-            if (const double time = area.next_wall(x, move, normal); time < infinity) {
-                move *= time;
-            }
         } else {
             factored.solve(move.data());
             move *= limit.slack(x) / std::abs(move[limit.axis]);
         }
         vector end = limits.step(x, move, &limit);
-        const vector made = end - x;
-        const double distance = made.dot(metric.lazyProduct(made));
-        closeness[std::ssize(exits)] = std::isnan(distance) ? -infinity : -distance;
-        exits.emplace_back(&limit, std::move(end));
+        if (!std::isfinite(limits.barrier(end, &limit))) { // where a face meets a round wall
+            end = x + move;
+            limit.set_slack(end, 0);
+        }
+        move = end - x;
+        const double square = move.dot(metric.lazyProduct(move));
+        if (std::isfinite(square + limits.barrier(end, &limit))) {
+            exits.push_back({&limit, std::move(end), square});
+        }
     }
-    std::vector<std::pair<const wall*, vector>> sorted;
-    for (const Index i : descending_order(closeness)) {
-        sorted.push_back(exits.begin()[i]);
-    }
-    return sorted;
+    std::ranges::stable_sort(exits, {}, &wall_exit::square);
+    return exits;
 }
 
 } // namespace detail
@@ -110,12 +113,12 @@ paths_to_boundary(const any_decoder& map, const any_region& area, const matrix_v
             paths.begin()[i] = {detail::straight_line(x, x, 1), vector::Zero(2)};
             return;
         }
-        auto exits = detail::nearest_exits(map, area, batch.limits, x);
+        auto exits = detail::nearest_exits(map, batch.limits, x);
         exits.resize(std::min(std::ssize(exits), options.starts));
         detail::path_search search(own, batch.limits, options,
-                                   detail::straight_line(x, exits[0].second, 1));
-        for (const auto& [limit, end] : exits) {
-            search.add(detail::straight_line(x, end, 1), limit);
+                                   detail::straight_line(x, exits.empty() ? x : exits[0].end, 1));
+        for (const detail::wall_exit& exit : exits) {
+            search.add(detail::straight_line(x, exit.end, 1), exit.limit);
         }
         paths.begin()[i] = search.finish();
     });

@@ -43,6 +43,23 @@ JEFFREYS_INLINE matrix shortest_path::evenly_spaced(Index count) const {
     return points;
 }
 
+JEFFREYS_INLINE matrix shortest_path::padded(Index count) const {
+    const Index pieces = knots.rows() - 1;
+    const Index extra = std::max<Index>(count - knots.rows(), 0);
+    const bool by_length = length() > 0 && length() < infinity;
+    const auto place = [&](Index knot) {
+        const double share = by_length ? lengths[knot] / length()
+                                       : static_cast<double>(knot) / static_cast<double>(pieces);
+        return knot + std::lround(share * static_cast<double>(extra));
+    };
+    matrix points(knots.rows() + extra, knots.cols());
+    for (Index i = 0; i < pieces; ++i) {
+        const Index parts = place(i + 1) - place(i);
+        points.middleRows(place(i), parts + 1) = detail::subdivided(knots.middleRows(i, 2), parts);
+    }
+    return points;
+}
+
 JEFFREYS_INLINE std::vector<shortest_path>
 shortest_paths(const any_decoder& map, const any_region& area, const matrix_view& from,
                const matrix_view& to, const path_options& options, const executor_view& runner,

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <jeffreys/core/any_region.hpp>
-#include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/geometry/detail/paths/traced_path.hpp>
 
 #include <algorithm>
@@ -78,6 +77,7 @@ public:
         while (!frontier.empty()) {
             const auto [distance, node] = frontier.top();
             frontier.pop();
+            interruption_point();
             for (const auto& [length, other] : edges_.begin()[node]) {
                 offer(distance + length, other, node);
             }
@@ -112,11 +112,9 @@ private:
         }
         std::ranges::sort(nearest);
         nearest.resize(std::min<std::size_t>(nearest.size(), neighbours));
-        matrix ends(2, point.size());
-        ends.row(0) = point;
         for (auto& [length, node] : nearest) {
-            ends.row(1) = nodes_.row(node);
-            length = map.lengths(subdivided(ends, traced_path::parts)).sum();
+            length =
+                map.lengths(straight_line(point, nodes_.row(node), traced_path::usual_parts)).sum();
         }
         std::erase_if(nearest, [](const edge& one) { return !std::isfinite(one.first); });
         return nearest;

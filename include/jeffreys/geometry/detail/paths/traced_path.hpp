@@ -3,7 +3,6 @@
 // The length of a path whose pieces are straight in the codes, and new knots for it.
 
 #include <jeffreys/geometry/detail/paths/chords.hpp>
-#include <jeffreys/geometry/detail/paths/relaxation.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -12,6 +11,11 @@
 #include <vector>
 
 namespace jeffreys::detail {
+
+struct knot_mesh {
+    matrix knots;
+    vector shares; ///< Of the length, that each piece is meant to have. They sum to 1.
+};
 
 /// The point at this length, where `lengths` has that of each knot.
 inline vector point_along(const matrix& knots, const vector& lengths, double length) {
@@ -36,24 +40,32 @@ inline matrix subdivided(const matrix& knots, Index parts) {
     return points;
 }
 
-/// Each piece is decoded in quarters. A quarter that holds much of its length is cut again, since a
+inline matrix straight_line(const vector& from, const vector& to, Index pieces) {
+    matrix ends(2, from.size());
+    ends.row(0) = from;
+    ends.row(1) = to;
+    return subdivided(ends, pieces);
+}
+
+/// Each piece is decoded in equal parts. A part that holds much of its length is cut again, since a
 /// steep step may hide a detour.
 class traced_path {
 public:
-    static constexpr Index parts = 4;
+    static constexpr Index usual_parts = 4;
 
-    traced_path(chords& map, const matrix& knots, double tolerance) {
-        const matrix quarters = subdivided(knots, parts);
-        const vector sizes = map.lengths(quarters);
+    traced_path(chords& map, const matrix& knots, double tolerance, Index parts = usual_parts)
+        : shrinkage_(static_cast<double>(map.smooth() ? parts * parts : parts)) {
+        const matrix samples = subdivided(knots, parts);
+        const vector sizes = map.lengths(samples);
         const double negligible = 0.1 * tolerance * sizes.sum() / static_cast<double>(knots.rows());
         std::vector<double> rows(knots.data(), knots.data() + knots.cols());
         std::vector<double> sums{0};
         const auto add = [&](const auto& self, const matrix& piece, double size, double longest,
                              int depth) -> void {
             if (size > longest && depth < 24) {
-                const matrix finer = subdivided(piece, parts);
+                const matrix finer = subdivided(piece, usual_parts);
                 const vector finer_sizes = map.lengths(finer);
-                for (Index p = 0; p < parts; ++p) {
+                for (Index p = 0; p < usual_parts; ++p) {
                     self(self, finer.middleRows(p, 2), finer_sizes[p], longest, depth + 1);
                 }
                 return;
@@ -65,7 +77,7 @@ public:
         marks_.push_back(0);
         for (Index i = 0; i < sizes.size(); ++i) {
             const double whole = sizes.segment(i - i % parts, parts).sum();
-            add(add, quarters.middleRows(i, 2), sizes[i], std::max(whole / 2, negligible), 0);
+            add(add, samples.middleRows(i, 2), sizes[i], std::max(whole / 2, negligible), 0);
             if ((i + 1) % parts == 0) {
                 marks_.push_back(std::ssize(sums) - 1);
             }
@@ -83,6 +95,11 @@ public:
     double length_at(Index knot) const { return lengths[marks_.begin()[knot]]; }
     double length_of(Index piece) const { return length_at(piece + 1) - length_at(piece); }
 
+    /// What the parts of a piece still fall short by, from what they gain on its chord.
+    double missed(Index piece, double chord) const {
+        return std::max(length_of(piece) - chord, 0.0) / (shrinkage_ - 1);
+    }
+
     /// Knots at equal distances.
     knot_mesh even_mesh(Index count) const {
         knot_mesh mesh{matrix(count + 1, points.cols()),
@@ -97,19 +114,26 @@ public:
     }
 
     /// The same path, with those pieces cut whose `chords` fall most short of their lengths, until
-    /// a shortfall of `wanted` is left. Cutting a piece in m divides its shortfall by m^2.
-    knot_mesh refined_mesh(const vector& chords, double wanted, Index most) const {
+    /// a shortfall of `wanted` is left, and none has more than the share `longest`. Cutting a piece
+    /// in m divides its shortfall by m^2.
+    knot_mesh refined_mesh(const vector& chords, double wanted, Index most,
+                           double longest = 1) const {
         std::vector<Index> cuts(marks_.size() - 1, 1);
         const auto shortfall = [&](Index i, Index count) {
             return std::max(length_of(i) - chords[i], 0.0) / static_cast<double>(count * count);
         };
         std::priority_queue<std::pair<double, Index>> gains;
         double left = 0;
-        for (Index i = 0; i < pieces(); ++i) {
-            gains.emplace(shortfall(i, 1) - shortfall(i, 2), i);
-            left += shortfall(i, 1);
-        }
         Index total = pieces();
+        for (Index i = 0; i < pieces(); ++i) {
+            Index& count = cuts.begin()[i];
+            for (; total < most && length_of(i) > longest * length() * static_cast<double>(count);
+                 ++total) {
+                ++count;
+            }
+            gains.emplace(shortfall(i, count) - shortfall(i, count + 1), i);
+            left += shortfall(i, count);
+        }
         for (; left > wanted && total < most; ++total) {
             const auto [gain, i] = gains.top();
             gains.pop();
@@ -134,6 +158,7 @@ public:
     }
 
 private:
+    double shrinkage_; // of a shortfall: it falls as 1 / parts^2, or across kinks as 1 / parts
     std::vector<Index> marks_; // the point that each knot is
 };
 

@@ -34,6 +34,15 @@ struct wall {
         return is_round() ? 1 + inward(x).dot(x - centre) / 2 : sign * (x[axis] - bound);
     }
 
+    /// The slack that a move of `reach` along each axis spans.
+    double extent(const vector& x, const vector& reach) const {
+        return is_round() ? std::min(inward(x).cwiseProduct(reach).norm(), 1.0) : reach[axis];
+    }
+
+    bool is_near(const vector& x, const vector& reach, double share) const {
+        return slack(x) < share * extent(x, reach);
+    }
+
     /// The direction in which `set_slack` moves a point.
     vector ray(const vector& x) const { return is_round() ? vector(x - centre) : inward(x); }
 
@@ -51,7 +60,15 @@ struct wall {
 class walls {
 public:
     explicit walls(const any_region& area) : widths(vector::Constant(area.dimension(), infinity)) {
-        std::visit([this](const auto& held) { this->add(held); }, area.held());
+        const auto add_all = [this](const auto& held) {
+            if constexpr (requires { held.bounds(); }) { // a region that is cut to a box
+                if (const auto sides = held.bounds()) {
+                    this->add(*sides);
+                }
+            }
+            this->add(held);
+        };
+        std::visit(add_all, area.held());
     }
 
     std::vector<wall> all;
@@ -107,17 +124,13 @@ public:
         return to;
     }
 
-    /// Whether a slack is below this share of the `reach` along its axis.
-    static bool is_near(const wall& one, const vector& x, const vector& reach, double share) {
-        return one.slack(x) < share * extent(one, x, reach);
-    }
-
     /// Takes a point that is on a wall a little way inside, where the barrier can let go of it.
     bool lift(vector& x, const wall* exit, const vector& reach, double share) const {
         bool lifted = false;
         for (const wall& one : all) {
-            if (&one != exit && is_near(one, x, reach, 1e-5 * share)) {
-                one.set_slack(x, std::max(share * extent(one, x, reach), 1e-14 * size(one)));
+            if (&one != exit && one.is_near(x, reach, 1e-5 * share)) {
+                const double rounding = 1e-14 * (one.is_round() ? 1 : std::abs(one.bound));
+                one.set_slack(x, std::max(share * one.extent(x, reach), rounding));
                 lifted = true;
             }
         }
@@ -125,13 +138,6 @@ public:
     }
 
 private:
-    static double size(const wall& one) { return one.is_round() ? 1 : std::abs(one.bound); }
-
-    static double extent(const wall& one, const vector& x, const vector& reach) {
-        return one.is_round() ? std::min(one.inward(x).cwiseProduct(reach).norm(), 1.0)
-                              : reach[one.axis];
-    }
-
     void add(const box& area) {
         for (Index c = 0; c < widths.size(); ++c) {
             const std::size_t before = all.size();
