@@ -4,7 +4,7 @@ Usage: spline_geodesics.py BENCHMARK_PROGRAM [NAME ...]
 
 The peer has stochman's method and defaults: a cubic spline of four pieces, its energy on 20 points,
 and 150 steps of Adam at a rate of 0.1. Its weights are frozen, and it keeps its best batch size.
-The ends are standard normal, and neither side has a region. Each row of ours is a whole run of the
+The ends are standard normal, and the peer has no region. Each row of ours is a whole run of the
 tool beside BENCHMARK_PROGRAM, files included. Both use every core. PyTorch measures the paths of
 both, at 1,000 points each.
 """
@@ -27,8 +27,9 @@ SHARED = Path(__file__).resolve().parents[3] / "shared"
 PAIRS = 100
 POINTS = 1000
 SETTINGS = {
-    "vae_elu": ["--starts 1 --max-knots 13", "--starts 1 --tolerance 0.01", ""],
-    "sprites": ["--starts 1 --max-knots 25"],
+    "vae_elu": ["--unbounded --starts 1 --max-knots 13", "--unbounded --starts 1 --tolerance 0.01",
+                "--unbounded"],
+    "sprites": ["--region ball:30 --starts 1 --max-knots 25"],
 }
 Decoder = Callable[[torch.Tensor], torch.Tensor]
 
@@ -93,8 +94,8 @@ def our_paths(tool: Path, words: list[str], ends: torch.Tensor) -> tuple[torch.T
         np.save(folder / "from.npy", ends[:, 0].numpy())
         np.save(folder / "to.npy", ends[:, 1].numpy())
         start = time.perf_counter()
-        subprocess.run([tool, "geodesic", words[0], "from.npy", "to.npy", *words[1:], "--out", "out",
-                        "--unbounded", "--strips", "0"], cwd=folder, check=True, capture_output=True)
+        subprocess.run([tool, "geodesic", words[0], "from.npy", "to.npy", *words[1:], "--strips=0",
+                        "--out=out"], cwd=folder, check=True, capture_output=True)
         seconds = time.perf_counter() - start
         knots = torch.from_numpy(np.load(folder / "out/paths.npy")).float()
         settled = int(np.load(folder / "out/settled.npy").sum())
@@ -117,8 +118,8 @@ def compare(tool: Path, name: str, settings: list[str], pairs: int) -> None:
     for flags in settings:
         paths, seconds, settled = our_paths(tool, words + flags.split(), ends)
         ours = lengths(decode, paths)
-        print(f"  {flags or 'defaults':<36}{seconds:>7.2f} s, {seconds / peer_seconds:>5.2f} of "
-              f"PyTorch's; mean length {ours.mean():.3f}; no longer in {(ours <= theirs).sum()} and "
+        print(f"  {flags:<44}{seconds:>7.2f} s, {seconds / peer_seconds:>5.2f} of PyTorch's; "
+              f"mean length {ours.mean():.3f}; no longer in {(ours <= theirs).sum()} and "
               f"settled in {settled} of {pairs}", flush=True)
 
 

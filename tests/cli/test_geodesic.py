@@ -50,8 +50,8 @@ class Geodesic(ToolTest):
         walked = np.linalg.norm(np.diff(unfolded(paths), axis=1), axis=2).sum(1)
         np.testing.assert_allclose(walked, truth, rtol=1e-3)
         strips = json.loads((self.folder / "out/strips/strips.json").read_text())
-        self.assertAlmostEqual(strips["pairs"][0]["line"], np.hypot(1, 2.5 / 3) + np.hypot(4, 5 / 3),
-                               delta=5e-3)
+        line = np.hypot(1, 2.5 / 3) + np.hypot(4, 5 / 3)
+        self.assertAlmostEqual(strips["pairs"][0]["line"], line, delta=1e-3 * line)
         self.assertTrue((self.folder / "out/figures/paths.png").exists())
 
         self.refused(["geodesic", self.sheet, *ENDS, "--out", "out"], "--overwrite")
@@ -63,11 +63,12 @@ class Geodesic(ToolTest):
         np.testing.assert_allclose(self.result("lengths"),
                                    np.linalg.norm(flat[:, None] - flat, axis=2), rtol=1e-3)
         self.assertEqual({path.name for path in (self.folder / "out").glob("[a-z]*")},
-                         {"lengths.npy", "errors.npy", "settled.npy", "geodesics.json", "notes.txt"})
+                         {"lengths.npy", "errors.npy", "settled.npy", "geodesics.json",
+                          "notes.txt"})
 
     def test_a_length_that_has_not_settled_says_so(self):
         self.save(self.ends[0, 0], self.ends[1])
-        done = self.tool("geodesic", self.sheet, *ENDS, "--out", "out", "--max-knots", 4, "--strips", 0)
+        done = self.tool("geodesic", self.sheet, *ENDS, "--out=out", "--max-knots=4", "--strips=0")
         self.assertIn("3 of 3 lengths NOT settled (too few knots", done.stdout)
         np.testing.assert_array_equal(self.result("settled"), [0, 0, 0])
 

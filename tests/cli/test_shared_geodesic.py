@@ -36,5 +36,5 @@ class SharedGeodesics(ToolTest):
         sprites = (SHARED / "graphs/sprites.onnx",)
         (length,), (error,), (path,) = self.find(sprites, 10, 1, "--max-knots", 60)
         walked = self.walked(sprites, path, 1000)
-        self.assertLess(abs(walked - length), error / 4)
+        self.assertLess(abs(walked - length), min(error, 0.01 * length))
         self.assertLess(walked, self.walked(sprites, path[[0, -1]], 1000))

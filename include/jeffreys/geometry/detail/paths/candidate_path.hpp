@@ -81,6 +81,19 @@ public:
         ended_ = ended_ || (had_failed && now_.failed()) || setbacks_ > 16 || repeats_ > 16;
     }
 
+    /// The path as it stands. Where its chords fall far short, its trace may too, and is refined.
+    shortest_path result() {
+        if (!now_.path.settled() && now_.gap() > 0.08) {
+            retrace(std::min(400.0 / static_cast<double>(now_.trace.pieces()), 32.0));
+            judge(false);
+        }
+        now_.path.meets_wall = meets_wall();
+        return now_.path;
+    }
+
+private:
+    static constexpr double rough = 3e-3; // the precision of the first rounds
+
     bool meets_wall() const {
         for (const wall& limit : task_.limits->all) {
             for (Index i = 1; i < now_.trace.pieces() && &limit != task_.exit; ++i) {
@@ -92,9 +105,6 @@ public:
         }
         return false;
     }
-
-private:
-    static constexpr double rough = 3e-3; // the precision of the first rounds
 
     // With too few knots a path learns to leap over what lies between them.
     static path_round first_round(const path_task& task, const traced_path& start, double length) {
@@ -131,14 +141,17 @@ private:
         ended_ = now_.path.settled() || (!resolved() && now_.trace.pieces() >= task_.most_pieces);
     }
 
-    bool confirm_length() {
-        const double parts = now_.mesh.shares.maxCoeff() / finest_part(*task_.map, task_.tolerance);
+    void retrace(double parts) {
         if (parts > traced_path::usual_parts) {
             now_.trace = traced_path(*task_.map, now_.mesh.knots, task_.tolerance,
                                      std::lround(std::min(parts, 128.0)));
             now_.path =
                 extrapolated(now_.mesh.knots, now_.trace, now_.found.chords, now_.found.bound);
         }
+    }
+
+    bool confirm_length() {
+        retrace(now_.mesh.shares.maxCoeff() / finest_part(*task_.map, task_.tolerance));
         return resolved();
     }
 

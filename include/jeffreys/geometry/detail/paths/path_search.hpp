@@ -31,9 +31,9 @@ public:
         const double length = extrapolated(knots, trace, map_.lengths(knots), 0).length();
         keep_if_best(start, 2 * length - trace.length());
         if (best_length_ > 0) {
-            keep_if_best(candidates_.emplace_back(
+            candidates_.emplace_back(
                 path_task{&map_, &walls_, exit, options_.tolerance, options_.max_knots - 1}, trace,
-                length));
+                length);
         }
     }
 
@@ -48,8 +48,9 @@ public:
         while (best_length_ > 0 && !std::ranges::all_of(candidates_, &candidate_path::ended)) {
             for (candidate_path& one : candidates_) {
                 if (!one.ended()) {
+                    // With room for what its trace may have missed.
+                    keep_if_best(one.now().mesh.knots, one.now().length() * (1 + one.now().gap()));
                     one.refine();
-                    keep_if_best(one);
                 }
             }
             drop_losers();
@@ -60,9 +61,9 @@ public:
         if (candidates_.empty()) {
             return best_as(path_verdict::model_failure);
         }
-        shortest_path found = candidates_[0].now().path;
-        found.meets_wall = candidates_[0].meets_wall();
-        const double to_beat = found.length() / (1 + options_.tolerance);
+        shortest_path found = candidates_[0].result();
+        const double to_beat =
+            std::isnan(found.length()) ? infinity : found.length() / (1 + options_.tolerance);
         if (best_length_ < to_beat) { // the chords may have led astray
             shortest_path earlier =
                 best_as(found.settled() ? path_verdict::still_shortening : found.verdict);
@@ -89,11 +90,6 @@ private:
         };
         candidates_.erase(std::remove_if(candidates_.begin() + 1, candidates_.end(), hopeless),
                           candidates_.end());
-    }
-
-    // With room for what the trace may have missed.
-    void keep_if_best(const candidate_path& one) {
-        keep_if_best(one.now().mesh.knots, one.now().length() * (1 + one.now().gap() / 4));
     }
 
     void keep_if_best(const matrix& knots, double length) {
