@@ -48,13 +48,14 @@ class Points(OnnxTest):
 
     def test_the_gradient_has_the_rank_and_the_exponent(self):
         mock = self.write(Mock())
-        self.result("density", "--rank", 2, "--exponent", 3, "--noise", "bernoulli", "--gradient",
-                    "g.npy")
-        ahead, behind = (np.array([mock.log_volumes(POINTS + step, rank=2, noise="bernoulli")
-                                   for step in size * np.eye(3)]).T for size in (1e-6, -1e-6))
-        right = 3 * (ahead - behind) / 2e-6
-        errors = np.linalg.norm(np.load(self.folder / "g.npy") - right, axis=1)
-        self.assertLess((errors / np.linalg.norm(right, axis=1)).max(), 1e-2)
+        for noise in "bernoulli", "poisson":
+            self.result("density", "--rank", 2, "--exponent", 3, "--noise", noise, "--gradient",
+                        "g.npy")
+            ahead, behind = (np.array([mock.log_volumes(POINTS + step, rank=2, noise=noise)
+                                       for step in size * np.eye(3)]).T for size in (1e-6, -1e-6))
+            right = 3 * (ahead - behind) / 2e-6
+            errors = np.linalg.norm(np.load(self.folder / "g.npy") - right, axis=1)
+            self.assertLess((errors / np.linalg.norm(right, axis=1)).max(), 1e-2, noise)
 
     def test_bernoulli_noise_is_exact_where_every_probability_rounds_to_1(self):
         mock = Mock()

@@ -84,3 +84,36 @@ TEST_CASE("Poisson counts with the means exp(x) have the volume exp(sum(x) / 2)"
     const jf::vector bend = roots.second_derivative(x, jf::vector::Ones(3));
     CHECK((bend.array() - (x.array() / 2).exp() / 2).abs().maxCoeff() < 1e-12);
 }
+
+TEST_CASE("Poisson counts from a network stay on its kernel, with a gradient, at any mean") {
+    jf::random_stream random(1);
+    for (const char* last : {"sigmoid", "softplus"}) {
+        CAPTURE(last);
+        const jf::network<double> net(testing::random_layers({3, 9, 14}, {"tanh", last}, random));
+        const jf::any_decoder fast = jf::with_volume(net, {.noise = jf::noise_model::poisson});
+        const jf::poisson_decoder general(net);
+        const jf::vector x = random.normals(3, 1);
+        CHECK(fast.outputs(x.transpose()).isApprox(general.outputs(x.transpose())));
+        CHECK(fast.second_derivative(x, x).isApprox(general.second_derivative(x, x)));
+        jf::vector gradient(3);
+        CHECK(jf::jeffreys_density(fast).value_and_gradient(x, gradient) ==
+              doctest::Approx(jf::svd_log_volume(general, x)));
+        for (jf::Index i = 0; i < 3; ++i) {
+            const jf::vector step = 1e-5 * jf::vector::Unit(3, i);
+            const double rise =
+                jf::svd_log_volume(general, x + step) - jf::svd_log_volume(general, x - step);
+            CHECK(gradient[i] == doctest::Approx(rise / 2e-5).epsilon(1e-6));
+        }
+
+        // Far to the left the mean is exp(z), which underflows, and the volume exp(z / 2).
+        const jf::matrix same = jf::matrix::Identity(3, 3);
+        const jf::vector none = jf::vector::Zero(3);
+        const jf::network<double> rare(
+            {{same, none, {}}, {same, none, jf::parse_activation(last)}});
+        const jf::vector far{{-50, -300, -900}};
+        const jf::jeffreys_density density(
+            jf::with_volume(rare, {.noise = jf::noise_model::poisson}));
+        CHECK(density.value_and_gradient(far, gradient) == doctest::Approx(far.sum() / 2));
+        CHECK(gradient.isApproxToConstant(0.5, 1e-6));
+    }
+}

@@ -24,10 +24,17 @@ any_decoder with_volume(const Decoder& map, const volume_options& options) {
     detail::require(std::isfinite(options.exponent), "--exponent is ", options.exponent,
                     "; give a finite number");
     using held = std::conditional_t<std::derived_from<Decoder, any_decoder>, any_decoder, Decoder>;
-    any_decoder noisy =
-        options.noise == noise_model::bernoulli ? any_decoder(bernoulli_decoder<held>(map))
-        : options.noise == noise_model::poisson ? any_decoder(poisson_decoder<held>(map))
-                                                : any_decoder(map);
+    const auto counts = [&]() -> any_decoder {
+        if constexpr (pullback_decoder<held>) { // which an any_decoder would hide
+            return poisson_decoder<held>(map);
+        } else {
+            return detail::with_counts(map);
+        }
+    };
+    any_decoder noisy = options.noise == noise_model::bernoulli
+                            ? any_decoder(bernoulli_decoder<held>(map))
+                        : options.noise == noise_model::poisson ? counts()
+                                                                : any_decoder(map);
     if (rank == dimension && options.exponent == 1) {
         return noisy;
     }

@@ -26,9 +26,10 @@ inline constexpr std::array<std::string_view, 9> activation_names{
     "linear", "sigmoid", "tanh", "relu", "leaky_relu", "elu", "softplus", "gelu", "silu"};
 
 /// Functions that only graphs and noise models use. No dense network's file can name them.
-inline constexpr std::array<std::string_view, 12> rare_names{
-    "coin angle", "exp",  "log",       "power",     "erf",        "sin",
-    "softsign",   "mish", "tanh gelu", "unit clip", "scaled elu", "step"};
+inline constexpr std::array<std::string_view, 15> rare_names{
+    "coin angle", "exp",      "log",          "power",         "erf",
+    "sin",        "softsign", "mish",         "tanh gelu",     "unit clip",
+    "scaled elu", "step",     "sigmoid root", "softplus root", "exp root"};
 
 constexpr activation::kind rare_kind(int number) {
     return static_cast<activation::kind>(activation_names.size() + number);
@@ -47,6 +48,11 @@ inline constexpr auto tanh_gelu_unit = rare_kind(8);
 inline constexpr auto clip_unit = rare_kind(9);        ///< To [0, 1].
 inline constexpr auto scaled_elu_unit = rare_kind(10); ///< With alpha = slope.
 inline constexpr auto step_unit = rare_kind(11);       ///< 1 where z > 0, and 0 elsewhere.
+
+/// 2 sqrt(m(z)), the coordinate in which a Poisson count of mean m has noise of unit size.
+inline constexpr auto sigmoid_root = rare_kind(12);
+inline constexpr auto softplus_root = rare_kind(13);
+inline constexpr auto exp_root = rare_kind(14);
 
 /// Whether the second derivative is anywhere other than zero.
 inline bool has_bend(const activation& function) {

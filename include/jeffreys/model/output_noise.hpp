@@ -11,6 +11,7 @@
 #include <jeffreys/model/graph.hpp>
 #include <jeffreys/model/network.hpp>
 
+#include <optional>
 #include <utility>
 
 namespace jeffreys {
@@ -119,6 +120,44 @@ struct coin_angles : network<Scalar> {
         : network<Scalar>(map, map.layer_count(), {coin_angle}) {}
     void layer_count() const = delete; // its outputs are no pixels, and its last layer has no name
 };
+
+/// The function that gives 2 sqrt(m) from the input of a last function m, if the kernel has one.
+inline std::optional<activation> root_of(const activation& last) {
+    using enum activation::kind;
+    if (last.type != sigmoid && last.type != softplus && last.type != exp_unit) {
+        return std::nullopt;
+    }
+    return activation{last.type == sigmoid    ? sigmoid_root
+                      : last.type == softplus ? softplus_root
+                                              : exp_root};
+}
+
+template <std::floating_point Scalar>
+struct count_roots : network<Scalar> {
+    count_roots(const network<Scalar>& map, activation root)
+        : network<Scalar>(map, map.layer_count(), root) {}
+};
+
+/// What poisson_decoder computes, on the kernel and with a gradient where `root_of` allows.
+inline any_decoder with_counts(const any_decoder& map) {
+    const auto of_network = [](const auto* net) -> std::optional<any_decoder> {
+        const auto root =
+            net != nullptr ? root_of(net->layer(net->layer_count() - 1).function) : std::nullopt;
+        return root ? std::optional<any_decoder>(count_roots(*net, *root)) : std::nullopt;
+    };
+    for (const auto& fast :
+         {of_network(map.target<network<float>>()), of_network(map.target<network<double>>())}) {
+        if (fast) {
+            return *fast;
+        }
+    }
+    if (const auto* steps = map.target<graph>()) {
+        if (const auto root = root_of(passes_of(*steps).facts.layers.back())) {
+            return passes_of(*steps).first_layers(steps->layer_count(), *root);
+        }
+    }
+    return changed_outputs(map, double_root{});
+}
 
 } // namespace detail
 

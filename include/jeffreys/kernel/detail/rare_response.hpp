@@ -1,6 +1,6 @@
 #pragma once
 
-// The smooth functions that only graphs use, one input at a time.
+// The smooth functions that only graphs and noise models use, one input at a time.
 
 #include <jeffreys/kernel/activation.hpp>
 
@@ -45,11 +45,27 @@ inline rare_response mish_response(double z) {
     return {z * t, t_slope * (2 + z * (1 - rising - 2 * t * rising)) / slope, slope};
 }
 
+/// 2 sqrt(m), with m = softplus(z) = scaled * exp(-2 decay). The bend is m'' / m' - m' / (2 m).
+inline rare_response softplus_root_response(double z) {
+    const double e = std::exp(-std::abs(z));
+    const double large = 1 / (1 + e);
+    const double scaled = z >= 0 ? z + std::log1p(e) : z < -40 ? 1 : std::log1p(e) / e;
+    const double decay = z < 0 ? -z / 2 : 0;
+    return {2 * std::sqrt(scaled) * std::exp(-decay),
+            (z < 0 ? large : e * large) - large / (2 * scaled), large / std::sqrt(scaled), decay};
+}
+
 inline rare_response rare_response_to(const activation& function, double z) {
     const double parameter = function.slope;
     const activation::kind type = function.type;
     if (type == exp_unit) {
         return {std::exp(z), 1, 1, -z};
+    }
+    if (type == exp_root) {
+        return {2 * std::exp(z / 2), 0.5, 1, -z / 2};
+    }
+    if (type == softplus_root) {
+        return softplus_root_response(z);
     }
     if (type == log_unit) {
         return {std::log(z), -1 / z, 1 / z};

@@ -75,12 +75,28 @@ template <real Scalar>
             large, decay};
 }
 
+/// f = 2 sqrt(m) and f' = sqrt(m) (1 - m) for m = sigmoid(z), without rounding m to 0 or 1.
+template <real Scalar>
+[[gnu::noinline]] response<Scalar> respond_sigmoid_root(pack<Scalar> z) {
+    const pack<Scalar> half = absolute<Scalar>(z) / 2;
+    const pack<Scalar> root = exponential_of<Scalar>(-half).value;
+    const pack<Scalar> large = 1 / (1 + root * root);
+    const pack<Scalar> large_root = root_of_pack<Scalar>(large);
+    const pack<Scalar> factor = large * large_root;
+    const pack<Scalar> mean = z < 0 ? root * root * large : large;
+    return {2 * (z < 0 ? root * large_root : large_root), factor * (z < 0 ? root : root * root),
+            (1 - 3 * mean) / 2, factor, z < 0 ? half : 2 * half};
+}
+
 template <real Scalar>
 [[gnu::noinline]] response<Scalar> respond_rarely(const activation& function, pack<Scalar> z) {
     const pack<Scalar> zero{};
     const pack<Scalar> one = broadcast<Scalar>(1);
     if (function.type == coin_angle) {
         return respond_coin_angle<Scalar>(z);
+    }
+    if (function.type == sigmoid_root) {
+        return respond_sigmoid_root<Scalar>(z);
     }
     if (function.type == step_unit) {
         return {(z > 0 ? one : zero) + 0 * z, zero, zero, zero, zero};
