@@ -73,3 +73,47 @@ TEST_CASE("regions state themselves and refuse bad bounds") {
     CHECK_REFUSED(jf::gaussian_weight(2, 0), "positive");
     CHECK_REFUSED(jf::ellipsoid(jf::vector::Zero(2), jf::matrix::Ones(2, 2)), "positive definite");
 }
+
+TEST_CASE(
+    "an ellipsoid that is cut to a box has the volume, the draws and the walls of that part") {
+    // An orthant of a ball: far too small a part for rejection. There E x = E |x| of the whole.
+    const jf::ellipsoid whole = jf::ball(20, 1);
+    const jf::ellipsoid part = whole.cut_to(jf::box(20, 0, jf::infinity));
+    const jf::estimate log_share{part.log_volume() - whole.log_volume(), part.log_volume_error()};
+    CHECK(testing::sigmas(log_share, -20 * std::log(2)) < testing::allowed_sigmas);
+    CHECK(testing::sigmas(log_share, -19 * std::log(2)) > testing::allowed_sigmas);
+    CHECK(part.description() == "the ball of radius 1, cut to the box [0, inf]^20");
+
+    // Correlated coordinates, against rejection.
+    const jf::ellipsoid tilted(jf::vector{{0.3, 0.5, 0.2}},
+                               jf::matrix{{1, 0.8, -0.3}, {0.8, 1, 0}, {-0.3, 0, 0.5}});
+    const jf::box sides(3, 0, 1);
+    const jf::ellipsoid cut = tilted.cut_to(sides);
+    jf::random_stream random(1);
+    constexpr jf::Index count = 3000;
+    jf::matrix gaps(count, 3);
+    double tries = 0;
+    for (jf::Index i = 0; i < count; ++i) {
+        jf::vector kept;
+        do {
+            kept = tilted.draw(random);
+            ++tries;
+        } while (sides(kept) < 0);
+        const jf::vector drawn = cut.draw(random);
+        REQUIRE(cut(drawn) == 0);
+        gaps.row(i) = drawn - kept;
+    }
+    for (jf::Index j = 0; j < 3; ++j) {
+        CHECK(std::abs(gaps.col(j).sum()) < testing::allowed_sigmas * gaps.col(j).norm());
+    }
+    const jf::estimate ratio{cut.log_volume() - tilted.log_volume(),
+                             std::hypot(cut.log_volume_error(), 1 / std::sqrt(count))};
+    CHECK(testing::sigmas(ratio, std::log(count / tries)) < testing::allowed_sigmas);
+
+    jf::vector normal(3);
+    CHECK(cut.next_wall(cut.centre(), jf::vector{{0, 0, -1}}, normal) == doctest::Approx(0.2));
+    CHECK(normal.cwiseAbs() == jf::vector{{0, 0, 1}});
+    CHECK(cut(jf::vector{{0.3, 0.5, -0.01}}) == -jf::infinity);
+    CHECK(!tilted.cut_to(jf::box(3, -2, 2)).bounds());
+    CHECK_REFUSED(tilted.cut_to(jf::box(3, 5, 6)), "next to nothing");
+}

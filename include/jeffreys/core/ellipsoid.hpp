@@ -1,13 +1,21 @@
 #pragma once
 
+#include <jeffreys/core/box.hpp>
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/random.hpp>
 #include <jeffreys/core/types.hpp>
 
+#include <memory>
+#include <optional>
 #include <string>
 
 namespace jeffreys {
+namespace detail {
+
+class ellipsoid_cut;
+
+} // namespace detail
 
 /// The region (x - centre)' shape^-1 (x - centre) <= 1, for a positive definite `shape`.
 class ellipsoid {
@@ -18,14 +26,19 @@ public:
     const vector& centre() const { return centre_; }
     const matrix& shape() const { return shape_; }
 
+    /// The part of the whole ellipsoid that lies in a box. Its volume is a Monte Carlo estimate.
+    ellipsoid cut_to(const box& sides) const;
+
+    /// The box that it is cut to, unless that takes nothing away.
+    std::optional<box> bounds() const;
+
     double log_volume() const;
+    double log_volume_error() const;
 
     /// 0 at the centre and 1 on the surface.
     double squared_distance(const vector_view& point) const;
 
-    double operator()(const vector_view& point) const {
-        return squared_distance(point) <= 1 ? 0 : -infinity;
-    }
+    double operator()(const vector_view& point) const;
 
     double value_and_gradient(const vector_view& point, vector_ref gradient) const;
 
@@ -42,6 +55,7 @@ private:
     matrix shape_;
     matrix factor_;    // L, with shape = L L'
     matrix whitening_; // L^-1
+    std::shared_ptr<const detail::ellipsoid_cut> cut_;
 };
 
 static_assert(region<ellipsoid>);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jeffreys/core/detail/ellipsoid_cut.hpp>
 #include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/core/ellipsoid.hpp>
 
@@ -21,10 +22,29 @@ JEFFREYS_INLINE ellipsoid::ellipsoid(vector centre, matrix shape)
     whitening_ = detail::invert_lower(factor_);
 }
 
+JEFFREYS_INLINE ellipsoid ellipsoid::cut_to(const box& sides) const {
+    detail::require(sides.dimension() == dimension(), "a box of ", sides.dimension(),
+                    " dimensions cannot cut an ellipsoid of ", dimension());
+    const vector reach = shape_.diagonal().cwiseSqrt();
+    const bool whole = sides(centre_ - reach) == 0 && sides(centre_ + reach) == 0;
+    ellipsoid part = *this;
+    part.cut_ =
+        whole ? nullptr : std::make_shared<const detail::ellipsoid_cut>(centre_, factor_, sides);
+    return part;
+}
+
+JEFFREYS_INLINE std::optional<box> ellipsoid::bounds() const {
+    return cut_ ? std::optional(cut_->bounds) : std::nullopt;
+}
+
+JEFFREYS_INLINE double ellipsoid::log_volume_error() const {
+    return cut_ ? cut_->log_share.error : 0;
+}
+
 JEFFREYS_INLINE double ellipsoid::log_volume() const {
     const double half = 0.5 * static_cast<double>(dimension());
     return half * std::log(std::numbers::pi) - std::lgamma(half + 1) +
-           factor_.diagonal().array().log().sum();
+           factor_.diagonal().array().log().sum() + (cut_ ? cut_->log_share.value : 0);
 }
 
 JEFFREYS_INLINE double ellipsoid::squared_distance(const vector_view& point) const {
@@ -34,6 +54,10 @@ JEFFREYS_INLINE double ellipsoid::squared_distance(const vector_view& point) con
         sum += coordinate * coordinate;
     }
     return sum;
+}
+
+JEFFREYS_INLINE double ellipsoid::operator()(const vector_view& point) const {
+    return !(squared_distance(point) <= 1) ? -infinity : cut_ ? cut_->bounds(point) : 0;
 }
 
 JEFFREYS_INLINE double ellipsoid::value_and_gradient(const vector_view& point,
@@ -61,6 +85,12 @@ JEFFREYS_INLINE double ellipsoid::next_wall(const vector_view& point, const vect
     }
     const double root = std::sqrt(std::max(b * b - a * c, 0.0));
     const double time = std::max(b > 0 ? -c / (b + root) : (root - b) / a, 0.0);
+    if (cut_) {
+        if (const double sooner = cut_->bounds.next_wall(point, velocity, normal); sooner < time) {
+            return sooner;
+        }
+        normal.setZero();
+    }
     for (Index i = 0; i < dimension(); ++i) {
         normal += whitening_.row(i).dot(point + time * velocity - centre_) *
                   whitening_.row(i).transpose();
@@ -69,17 +99,22 @@ JEFFREYS_INLINE double ellipsoid::next_wall(const vector_view& point, const vect
 }
 
 JEFFREYS_INLINE vector ellipsoid::draw(random_stream& random) const {
+    if (cut_) { // rounding must not take it out of the box
+        const vector point = centre_ + factor_.lazyProduct(cut_->draw(random));
+        return point.cwiseMax(cut_->bounds.lower()).cwiseMin(cut_->bounds.upper());
+    }
     const vector direction = random.normals(dimension(), 1).normalized();
     const double radius = std::pow(random.uniform(), 1 / static_cast<double>(dimension()));
     return centre_ + radius * factor_.lazyProduct(direction);
 }
 
 JEFFREYS_INLINE std::string ellipsoid::description() const {
+    const std::string cut = cut_ ? ", cut to " + cut_->bounds.description() : "";
     if (centre_.isZero(0) && shape_ == shape_(0, 0) * matrix::Identity(dimension(), dimension())) {
-        return detail::text("the ball of radius ", factor_(0, 0));
+        return detail::text("the ball of radius ", factor_(0, 0), cut);
     }
     return detail::text("an ellipsoid with a root-mean-square semi-axis of ",
-                        std::sqrt(shape_.diagonal().mean()));
+                        std::sqrt(shape_.diagonal().mean()), cut);
 }
 
 JEFFREYS_INLINE ellipsoid ball(Index dimension, double radius) {

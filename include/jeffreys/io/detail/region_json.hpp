@@ -46,6 +46,10 @@ inline json region_to_json(const any_region& area) {
         out.update({{"kind", "ellipsoid"},
                     {"centre", json_list(oval->centre())},
                     {"shape", json_list(vector::Map(oval->shape().data(), oval->shape().size()))}});
+        if (const auto sides = oval->bounds()) {
+            out.update(
+                {{"lower", json_list(sides->lower())}, {"upper", json_list(sides->upper())}});
+        }
     } else {
         out.update({{"kind", "gaussian"},
                     {"dimension", area.dimension()},
@@ -57,9 +61,12 @@ inline json region_to_json(const any_region& area) {
 inline any_region region_from_json(const json& stored) {
     try {
         const std::string kind = stored.at("kind");
-        if (kind == "box") {
+        const auto sides = [&] {
             return box(vector_from_json(stored.at("lower"), -infinity),
                        vector_from_json(stored.at("upper"), infinity));
+        };
+        if (kind == "box") {
+            return sides();
         }
         if (kind == "gaussian") {
             return gaussian_weight(stored.at("dimension"), stored.at("sd"));
@@ -68,7 +75,8 @@ inline any_region region_from_json(const json& stored) {
         const vector shape = vector_from_json(stored.at("shape"));
         require(shape.size() == centre.size() * centre.size(),
                 "the stored ellipsoid's sizes disagree");
-        return ellipsoid(centre, matrix::Map(shape.data(), centre.size(), centre.size()));
+        const ellipsoid whole(centre, matrix::Map(shape.data(), centre.size(), centre.size()));
+        return stored.contains("lower") ? whole.cut_to(sides()) : whole;
     } catch (const json::exception& failure) {
         refuse("the stored region cannot be read: ", failure.what());
     }
