@@ -8,6 +8,8 @@
 #include <jeffreys/density/detail/svd_log_volume.ipp>
 #include <jeffreys/geometry/detail/boundary_distance.ipp>
 #include <jeffreys/geometry/detail/curvature.ipp>
+#include <jeffreys/geometry/detail/folds.ipp>
+#include <jeffreys/geometry/detail/headline.ipp>
 #include <jeffreys/geometry/detail/shortest_paths.ipp>
 #include <jeffreys/kernel/detail/activation.ipp>
 #include <jeffreys/kernel/detail/jacobian_volume.ipp>

@@ -83,10 +83,12 @@
 #include <jeffreys/geometry/curvature.hpp>
 #include <jeffreys/geometry/depth.hpp>
 #include <jeffreys/geometry/eigen_images.hpp>
+#include <jeffreys/geometry/folds.hpp>
 #include <jeffreys/geometry/geodesic.hpp>
 #include <jeffreys/geometry/geodesic_between.hpp>
 #include <jeffreys/geometry/geodesic_fan.hpp>
 #include <jeffreys/geometry/geodesic_path.hpp>
+#include <jeffreys/geometry/headline.hpp>
 #include <jeffreys/geometry/hyperball.hpp>
 #include <jeffreys/geometry/layers.hpp>
 #include <jeffreys/geometry/shape.hpp>

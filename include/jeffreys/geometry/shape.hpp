@@ -5,6 +5,7 @@
 #include <jeffreys/geometry/widths.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <iomanip>
 #include <string>
 
@@ -21,10 +22,20 @@ inline double width_span(const manifold_widths& widths, Index dimension) {
     return last > 0 ? widths.widths[0] / last : infinity;
 }
 
+/// With this share of their variance outside the first d axes, outputs are far from flat.
+inline constexpr double bent_variance = 0.25;
+
+/// 0 if the radius is not known.
+inline double variance_outside(const manifold_widths& widths, Index dimension) {
+    const double inside = widths.widths.head(std::min(dimension, widths.widths.size())).norm();
+    return widths.radius > inside ? 1 - std::pow(inside / widths.radius, 2) : 0;
+}
+
 } // namespace detail
 
-/// Judges the first `dimension` widths. A hyperball has a ratio under 1.5 and spans less than a
-/// factor of 10. A hyper-ribbon passes both marks, or spans a factor of 100.
+/// Judges by the first `dimension` widths alone, as `judge_shape` does not. A hyperball has a ratio
+/// under 1.5 and spans less than a factor of 10. A hyper-ribbon passes both marks, or spans a
+/// factor of 100.
 inline manifold_shape classify_shape(const manifold_widths& widths, Index dimension) {
     const double span = detail::width_span(widths, dimension);
     const bool steep = !widths.ratio || widths.ratio->value >= 1.5;
@@ -46,6 +57,12 @@ inline std::string describe_shape(const manifold_widths& widths, Index dimension
     }
     if (!widths.ratio) {
         return "These samples are flat: a width is 0, the limit of a hyper-ribbon.";
+    }
+    if (const double outside = detail::variance_outside(widths, dimension);
+        outside >= detail::bent_variance) {
+        return detail::text("This manifold is bent: ", std::lround(100 * outside),
+                            "% of its variance lies outside its first ", dimension,
+                            " axes, so their widths do not tell its shape.");
     }
     const char* name = shape == manifold_shape::hyperball ? "is a hyperball"
                        : shape == manifold_shape::hyper_ribbon
