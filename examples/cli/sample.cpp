@@ -3,7 +3,6 @@
 #include "progress_bar.hpp"
 #include "report.hpp"
 
-#include <jeffreys/geometry/shape.hpp>
 #include <jeffreys/io/data.hpp>
 #include <jeffreys/run/sample_manifold.hpp>
 
@@ -49,6 +48,11 @@ void print_summary(const jf::manifold_run& run) {
                        (found.volume->rank == run.chain.dimension() && found.volume->exponent == 1);
     show(plain ? "Log of the total volume" : "Log of the density's integral",
          found.log_total_volume);
+    if (found.folds && found.folds->overlap_share.value > 0) {
+        show("Overlap share", found.folds->overlap_share);
+        show("Log of the volume without repeats",
+             log_distinct_volume(*found.folds, found.log_total_volume));
+    }
     show("Radius ratio", {found.radius_ratio, jf::infinity});
     if (found.stepping_stones && std::isnan(found.log_total_volume.value)) {
         std::cout << "No total volume: " << found.stepping_stones->reason << '\n';
@@ -58,9 +62,8 @@ void print_summary(const jf::manifold_run& run) {
                   << " failed evaluations.\n";
     }
     const jf::verdict& verdict = found.verdict;
-    if (verdict.converged && run.widths) {
-        std::cout << jf::describe_shape(*run.widths, run.chain.dimension()) << '\n'
-                  << to_string(verdict);
+    if (verdict.converged && found.shape) {
+        std::cout << found.shape->sentence << '\n' << to_string(verdict);
         return;
     }
     std::cout << to_string(verdict);

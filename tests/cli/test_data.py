@@ -1,7 +1,9 @@
 """jeffreys sample --data: which examples are used, their codes, and the warnings."""
 
+import json
+
 import numpy as np
-from support import ToolTest, idx_bytes, read_safetensors
+from support import ToolTest, idx_bytes, read_safetensors, write_safetensors
 
 
 class Data(ToolTest):
@@ -54,6 +56,39 @@ class Data(ToolTest):
         self.place(self.model(), data="shifted.npy")
         self.assertIn("warning: shifted.npy: the data reconstruct badly", self.messages)
         self.assertIn("scaled as in training", self.messages)
+
+    def test_a_small_code_that_misses_most_of_the_variance_is_sound(self):
+        rest = self.random.normal(size=(100, 16)) / 2
+        rest -= rest @ self.weight @ self.weight.T
+        np.save(self.folder / "wide.npy", self.examples[1::3] + rest)
+        self.assertGreater((rest ** 2).sum(), (self.codes ** 2).sum())
+        self.place(self.model(), data="wide.npy")
+        self.assertNotIn("warning", self.messages)
+        model = self.model()
+        tensors, metadata = read_safetensors(model)
+        write_safetensors(model, {**tensors, "decoder.0.weight": 1.8 * self.weight}, metadata)
+        self.place(model, data="wide.npy")
+        self.assertIn("reconstruct badly", self.messages)
+
+    def test_the_region_of_codes_keeps_to_their_range(self):
+        def region_after(model, *flags):
+            self.tool("sample", model, "--out", "run", "--overwrite", "--warmup", 20, "--steps", 20,
+                      *flags)
+            region = json.loads((self.folder / "run/summary.json").read_text())["region"]
+            return region.get("lower"), region.get("upper")
+
+        data = "--data", "images.npy"
+        for function, low, high in ("relu", 0, None), ("sigmoid", 0, 1), ("tanh", -1, 1):
+            model = self.small_model((2, 16), "linear", {"encoder.0.weight": 2 * self.weight.T},
+                                     **{"encoder.activations": function})
+            self.assertEqual(region_after(model, *data), ([low] * 2, [high] * 2))
+            chain = np.load(self.folder / "run/chain.npy")
+            self.assertTrue(low <= chain.min() and chain.max() <= (high or np.inf))
+        self.tool("sample", model, "--out", "run", "--resume", "--steps", 30, *data)
+        self.assertEqual(region_after(self.model(), *data), (None, None))
+        for codes, low in (self.codes.clip(0), [0, 0]), (self.codes, None):
+            model = self.small_model((2, 16), "linear", {"codes": codes})
+            self.assertEqual(region_after(model)[0], low)
 
     def test_without_an_encoder_codes_are_fitted_near_or_far(self):
         for scale, region in (0.5, "ball"), (30, "unbounded"):

@@ -175,3 +175,19 @@ TEST_CASE("a function of lower rank is refused with its spectrum, and sampled wi
     CHECK(run.summary.noise_floor_share == 0);
     CHECK(jf::prepare_report(top / "run", {.decoder = sheet}) == jf::stop_reason::steps);
 }
+
+TEST_CASE(
+    "a run that began in the whole ellipsoid of its codes resumes in it, though new ones cut it") {
+    const testing::temporary_folder top;
+    const jf::model given{small_decoder(), {}, jf::random_stream(2).normals(200, 3).cwiseMax(0)};
+    CHECK(jf::sample_manifold(given, short_run())
+              .summary.region_description.ends_with("cut to the box [0, inf]^3"));
+
+    jf::sample_options options = short_run(top / "run");
+    options.region = jf::any_region(jf::ellipsoid_holding(given.codes, 0.99));
+    const std::string whole = jf::sample_manifold(given, options).summary.region_description;
+    options.region = {};
+    options.resume = true;
+    options.steps = 20;
+    CHECK(jf::sample_manifold(given, options).summary.region_description == whole);
+}

@@ -2,6 +2,8 @@
 
 #include <jeffreys/core/any_region.hpp>
 #include <jeffreys/density/volume_options.hpp>
+#include <jeffreys/geometry/folds.hpp>
+#include <jeffreys/geometry/headline.hpp>
 #include <jeffreys/geometry/widths.hpp>
 #include <jeffreys/run/model_record.hpp>
 #include <jeffreys/sampling/any_chain.hpp>
@@ -61,6 +63,8 @@ struct sample_summary {
     estimate log_total_volume = unknown;
     double radius_ratio = detail::not_a_number; ///< Needs codes.
     double noise_floor_share = detail::not_a_number;
+    std::optional<manifold_headline> shape;
+    std::optional<manifold_folds> folds; ///< Needs the full rank.
 
     // Of `sample_manifold`.
     std::optional<volume_options> volume; ///< With the rank that was sampled.

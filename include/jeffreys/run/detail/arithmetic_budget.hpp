@@ -28,6 +28,13 @@ inline double output_cost(const any_decoder& map) {
     return steps != nullptr ? passes_of(*steps).facts.multiply_adds : 0;
 }
 
+/// How many of a graph's Jacobians take a moment, and at least 1; 0 for any other decoder.
+inline Index cheap_jacobians(const any_decoder& map) {
+    const double passes = double_pass * static_cast<double>(map.input_size() + 1);
+    const double cost = output_cost(map);
+    return cost > 0 ? affordable(4 * task_budget, passes * (cost + 2e4), 1, 100'000) : 0;
+}
+
 struct decoder_cost {
     /// `sampled` is what `with_volume` makes of `map`.
     decoder_cost(const any_decoder& map, const any_decoder& sampled, double exponent)

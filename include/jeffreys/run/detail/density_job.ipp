@@ -3,6 +3,7 @@
 #include <jeffreys/density/svd_log_volume.hpp>
 #include <jeffreys/run/density_job.hpp>
 #include <jeffreys/run/detail/arithmetic_budget.hpp>
+#include <jeffreys/run/detail/code_range.hpp>
 #include <jeffreys/run/detail/job_control.hpp>
 #include <jeffreys/run/detail/output_lock.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
@@ -92,11 +93,13 @@ JEFFREYS_INLINE density_summary density_to_file(const loaded_decoder& given, con
     detail::require(job.gradient.empty() || sampled.volume_kernel().differentiable(),
                     detail::prefix_of(known), "with --noise ", to_string(job.noise),
                     " this decoder's volume has no gradient; leave out --gradient");
-    const any_region area =
+    const any_region whole =
         detail::given_region(job.region, dimension, known.codes,
                              known.save_graph ? "an ONNX file holds none"
                                               : "store some in it as the tensor 'codes'")
             .value_or(unbounded(dimension));
+    const any_region area =
+        detail::needs_codes(job.region) ? detail::within_code_range(whole, known) : whole;
     const auto [shape, points] = detail::read_points(job.points, dimension);
     const detail::job_control control(job.stop_on_signal);
     const auto lock = detail::output_lock::of_file(job.out, job.monitor.notices);

@@ -12,6 +12,7 @@ inline constexpr const char* checkpoint_name = "checkpoint.safetensors";
 inline constexpr const char* summary_name = "summary.json";
 inline constexpr const char* network_name = "model.safetensors";
 inline constexpr const char* graph_name = "model.onnx";
+inline constexpr const char* classes_name = "data_classes.npy";
 
 /// A run keeps these names for its whole life, whatever their files come to hold.
 inline constexpr std::array reserved_names{
@@ -20,9 +21,9 @@ inline constexpr std::array reserved_names{
 
 /// Every other file of a run describes the chain, and must go before the chain changes.
 inline bool outlasts_a_resume(std::string_view name) {
-    constexpr std::array names{"chain.npy", "log_prob.npy",   "log_likelihood.npy",
-                               "blobs.npy", network_name,     graph_name,
-                               "data.npy",  "data_codes.npy", checkpoint_name};
+    constexpr std::array names{"chain.npy",  "log_prob.npy", "log_likelihood.npy", "blobs.npy",
+                               network_name, graph_name,     "data.npy",           "data_codes.npy",
+                               classes_name, checkpoint_name};
     return std::ranges::find(names, name) != names.end();
 }
 

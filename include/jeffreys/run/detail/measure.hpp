@@ -4,6 +4,7 @@
 
 #include <jeffreys/geometry/convergence.hpp>
 #include <jeffreys/io/npy.hpp>
+#include <jeffreys/run/detail/measure_shape.hpp>
 #include <jeffreys/run/detail/run_job.hpp>
 #include <jeffreys/sampling/stop_at_ess.hpp>
 #include <jeffreys/statistics/evidence.hpp>
@@ -131,7 +132,13 @@ inline manifold_run measure(const run_job& job, sample_summary found, any_chain 
         if (found.stepping_stones) {
             found.log_total_volume = found.stepping_stones->log_value;
             found.log_total_volume.value += manifold.region_log_volume;
+            if (const auto* oval =
+                    found.region ? std::get_if<ellipsoid>(&found.region->held()) : nullptr) {
+                found.log_total_volume.error =
+                    std::hypot(found.log_total_volume.error, oval->log_volume_error());
+            }
         }
+        measure_shape(found, job, manifold, samples, *widths);
     }
     return {std::move(found), std::move(samples), widths};
 }

@@ -77,6 +77,11 @@ inline std::map<std::string, file_writer> model_files(const known_model& known,
     if (data) {
         files["data.npy"] = [&](const auto& path) { write_npy(path, data->originals); };
         files["data_codes.npy"] = [&](const auto& path) { write_npy(path, data->original_codes); };
+        if (data->classes.size() > 0) {
+            files[classes_name] = [&](const auto& path) {
+                write_npy(path, data->classes.transpose(), {data->classes.size()});
+            };
+        }
     }
     if (const auto* net = known.decoder.target<network<float>>()) {
         files[network_name] = [&known, net](const auto& path) {

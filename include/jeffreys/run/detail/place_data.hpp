@@ -18,6 +18,7 @@ namespace jeffreys::detail {
 struct placed_data {
     matrix originals;      ///< up to 2,000 examples, or fewer if they are long, for figures
     matrix original_codes; ///< their codes
+    vector classes{};      ///< their labels, if they have any
     matrix codes;          ///< of up to 20,000 examples, for regions and starts
     std::string warning{}; ///< if they reconstruct badly
 };
@@ -63,9 +64,11 @@ inline matrix fit_examples(const known_model& model, const example_set& data,
 
 /// How some examples compare with the outputs at their codes.
 struct reconstruction {
-    vector errors;                             ///< squared, one for each example
-    double variance = 0;                       ///< of the examples, summed over their values
-    double mean_square = 0;                    ///< of their mean
+    vector errors;          ///< squared, one for each example
+    double variance = 0;    ///< of the examples, summed over their values
+    double mean_square = 0; ///< of their mean
+    double explained =
+        0; ///< the part of `variance` that the outputs give, at their best scale and offset
     Eigen::Array2d lowest{infinity, infinity}; ///< of the examples, and of the outputs
     Eigen::Array2d highest{-infinity, -infinity};
 
@@ -73,6 +76,9 @@ struct reconstruction {
                    const matrix& codes)
         : errors(codes.rows()) {
         Eigen::RowVectorXd mean = Eigen::RowVectorXd::Zero(data.width);
+        Eigen::RowVectorXd output_mean = mean;
+        double output_variance = 0;
+        double shared = 0;
         const Index block = block_rows(data.width);
         for (Index first = 0; first < codes.rows(); first += block) {
             interruption_point();
@@ -84,12 +90,20 @@ struct reconstruction {
             for (Index i = 0; i < count; ++i) { // Welford's update
                 const auto seen = static_cast<double>(first + i + 1);
                 errors[first + i] = (outputs.row(i) - examples.row(i)).squaredNorm();
-                variance += (examples.row(i) - mean).squaredNorm() * (seen - 1) / seen;
-                mean += (examples.row(i) - mean) / seen;
+                const auto x = examples.row(i) - mean;
+                const auto y = outputs.row(i) - output_mean;
+                variance += x.squaredNorm() * (seen - 1) / seen;
+                output_variance += y.squaredNorm() * (seen - 1) / seen;
+                shared += x.dot(y) * (seen - 1) / seen;
+                mean += x / seen;
+                output_mean += y / seen;
             }
         }
         variance /= static_cast<double>(codes.rows());
         mean_square = mean.squaredNorm();
+        if (shared > 0) {
+            explained = shared / output_variance * shared / static_cast<double>(codes.rows());
+        }
     }
 };
 
@@ -138,10 +152,12 @@ inline std::optional<double> favoured_label(const example_set& data, std::span<c
                : std::nullopt;
 }
 
-/// Empty unless the reconstructions miss more than half of the data's variance.
+/// A small code misses much of the data's variance, however well it is trained. But its outputs
+/// then beat the data's mean, and no other scale or offset fits much better. So a warning needs
+/// more than half of the variance missed, and one of those to fail, or a single label to be known.
 inline std::string reconstruction_warning(const example_set& data, std::span<const Index> rows,
                                           const reconstruction& found) {
-    const auto& [errors, variance, mean_square, lowest, highest] = found;
+    const auto& [errors, variance, mean_square, explained, lowest, highest] = found;
     if (errors.mean() <= (variance > 0 ? variance : mean_square) / 2) {
         return {};
     }
@@ -153,10 +169,22 @@ inline std::string reconstruction_warning(const example_set& data, std::span<con
         return text(finding, ". The model seems to know only the label ", *label, "; add --label ",
                     *label);
     }
+    if (errors.mean() < std::min(0.95 * variance, 1.25 * (variance - explained))) {
+        return {};
+    }
     return text(std::setprecision(3), finding, ". The data run from ", lowest[0], " to ",
                 highest[0], " and their reconstructions from ", lowest[1], " to ", highest[1],
                 "; check that they are scaled as in training, and check the "
                 "activations");
+}
+
+/// The labels of these rows. They only colour a figure, so a file that cannot be read gives none.
+inline vector classes_of(const example_set& data, const std::vector<Index>& rows) {
+    try {
+        return data.has_labels ? vector(data.labels()(rows)) : vector();
+    } catch (const input_error&) {
+        return {};
+    }
 }
 
 /// Where codes must be fitted, they stay in `area` if that is given.
@@ -195,6 +223,7 @@ inline placed_data place_data(const known_model& model, const example_set& data,
         placed.original_codes.row(i++) =
             tried_codes.row(std::ranges::lower_bound(tried, row) - tried.begin());
     }
+    placed.classes = classes_of(data, kept);
     placed.warning = reconstruction_warning(data, tried, {model, data, tried, tried_codes});
     say(placed.warning.empty() ? nullptr : monitor.notices, "warning: ", data.name, ": ",
         placed.warning);

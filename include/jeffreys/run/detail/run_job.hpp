@@ -29,14 +29,16 @@ public:
 
 /// What a job needs of a Jeffreys density to measure its manifold.
 struct manifold_view {
+    any_decoder map;
     row_function decode;
     double region_log_volume;
     const matrix& codes;
     std::function<double(const any_chain&)> noise_floor; // may be empty
     std::shared_ptr<region_draws> draws{};               // of a proper region
-    Index rank = 0;      // how many widths it has; 0 for as many as coordinates
-    double exponent = 1; // the tempered term over the log volume
-    std::string fault{}; // a reason that any chain has for not being converged
+    Index rank = 0;            // how many widths it has; 0 for as many as coordinates
+    double exponent = 1;       // the tempered term over the log volume
+    std::string fault{};       // a reason that any chain has for not being converged
+    Index cheap_jacobians = 0; // how many take a moment; 0 unless the decoder has a kernel
 };
 
 /// One run of a sampler, from its start or its checkpoint to its summary.
@@ -112,7 +114,8 @@ run_job job_for(std::optional<std::filesystem::path> folder, Sampler& some,
 template <manifold_sampler Sampler>
 manifold_view manifold_of(const Sampler& some, const matrix& codes) {
     const auto& map = some.target().decoder();
-    manifold_view view{[&map](const matrix_view& points) { return decode(map, points); },
+    manifold_view view{map,
+                       [&map](const matrix_view& points) { return decode(map, points); },
                        some.target().reference().log_volume(),
                        codes,
                        {}};

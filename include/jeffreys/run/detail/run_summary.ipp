@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jeffreys/io/detail/region_json.hpp>
+#include <jeffreys/run/detail/folds_json.hpp>
 #include <jeffreys/run/detail/verdict_json.hpp>
 #include <jeffreys/run/run_summary.hpp>
 
@@ -85,6 +86,16 @@ JEFFREYS_INLINE run_summary with_json(const sample_summary& found) {
     }
     if (!std::isnan(found.log_total_volume.value)) {
         put_estimate("log_total_volume", found.log_total_volume);
+    }
+    out["shape"] = out["overlap_share"] = nullptr;
+    if (found.shape) {
+        out["shape"] = found.shape->sentence;
+        out["shape_kind"] = to_string(found.shape->kind);
+        put_number("variance_outside", found.shape->variance_outside);
+        put_estimate("detour", found.shape->detour);
+    }
+    if (found.folds) {
+        out.update(folds_json(*found.folds, found.log_total_volume));
     }
     if (found.volume) {
         out["rank"] = found.volume->rank.value_or(std::ssize(found.parameter_names));

@@ -2,6 +2,7 @@
 
 #include <jeffreys/density/jeffreys_density.hpp>
 #include <jeffreys/run/detail/carry_out.hpp>
+#include <jeffreys/run/detail/code_range.hpp>
 #include <jeffreys/run/detail/folder_layout.hpp>
 #include <jeffreys/run/detail/job_control.hpp>
 #include <jeffreys/run/detail/model_copy.hpp>
@@ -44,6 +45,13 @@ inline Index rank_of(const checkpoint& begun) {
                                         : dimension;
 }
 
+/// A run that began in the whole of this region, as those of release 0.1.0 did, resumes in it.
+inline bool began_uncut(const sample_options& options, const any_region& area) {
+    return options.resume && has_checkpoint(options.folder) &&
+           load_checkpoint(options.folder / checkpoint_name).settings["region"] ==
+               area.description();
+}
+
 /// What is sampled. The model's codes are those of the data, if there are any.
 struct sample_problem {
     sample_problem(known_model given, const sample_options& options, const executor_view& runner)
@@ -66,6 +74,9 @@ struct sample_problem {
         }
         const auto area = chosen();
         region = area ? *area : default_region(dimension, model.bounds, model.codes);
+        if ((!area || needs_codes(options.region)) && !began_uncut(options, region)) {
+            region = within_code_range(region, model);
+        }
         if (!area && options.monitor.plans == nullptr) {
             say(options.monitor.notices, "No region is given, so it is ", region.description(),
                 ".");
@@ -116,6 +127,10 @@ inline void describe_target(run_job& job, manifold_view& manifold, const known_m
     manifold.rank = rank;
     manifold.exponent = volume.options.exponent;
     manifold.fault = volume.fault;
+    if (!with_network(model.decoder,
+                      [&](const auto& net) { manifold.cheap_jacobians = cheap_draws(net); })) {
+        manifold.cheap_jacobians = cheap_jacobians(model.decoder);
+    }
     if (sampled.jacobian_accuracy() > 0) {
         manifold.noise_floor = [&sampled, rank](const any_chain& samples) {
             return noise_floor_share(sampled, samples, rank);

@@ -61,14 +61,15 @@ private:
             add("", {"report.html", "overview/overview.json"}, {""});
         }
         if (exists(folder / "data.npy") && exists(folder / "data_codes.npy")) {
-            add("", {"data", "data_codes"}, {".npy"});
+            add("", {"data", "data_codes", "data_classes"}, {".npy"});
         }
         add("overview/",
             {"traces", "trace_steps", "edges", "marginals", "pairs", "levels", "quantiles"},
             {".npy"});
-        for (const char* figure : {"widths", "projections", "examples", "sheet", "layers", "depth",
-                                   "other_manifold", "coordinates", "spectrum", "slices",
-                                   "geodesics", "corner", "traces", "autocorrelation", "rates"}) {
+        for (const char* figure :
+             {"widths", "projections", "examples", "sheet", "layers", "depth", "other_manifold",
+              "coordinates", "spectrum", "slices", "geodesics", "corner", "traces",
+              "autocorrelation", "rates", "gallery", "latent_map", "boundary", "curvature"}) {
             if (exists(folder / "figures" /
                        text(figure, ".npz"))) { // a report's figure has its numbers
                 add("figures/", {figure}, {".png", ".pdf", ".npz"});
@@ -87,7 +88,16 @@ private:
     }
 
     void add_geometry(const std::filesystem::path& folder) {
-        add("geometry/", {"geometry", "slices", "geodesics"}, {".json"});
+        add("geometry/", {"geometry", "slices", "geodesics", "folds"}, {".json"});
+        add("geometry/gallery_", {"samples", "prior", "most", "least"}, {".npy"});
+        add("geometry/log_volumes_", {"samples", "prior"}, {".npy"});
+        add("geometry/map_",
+            {"frame", "axes", "origin", "log_volume", "ellipses", "paths", "samples", "codes",
+             "classes", "class_outputs"},
+            {".npy"});
+        for (const char* instrument : {"geometry/boundary_", "geometry/curvature_"}) {
+            add(instrument, {"samples", "data"}, {".npy"});
+        }
         add("geometry/",
             {"originals", "reconstructions", "snapshots", "last_walkers", "eigen_images",
              "eigen_image_reconstructions", "example_positions", "other", "spectrum",
