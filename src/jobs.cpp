@@ -12,6 +12,7 @@
 #include <jeffreys/io/detail/widths_file.ipp>
 #include <jeffreys/report/detail/path_strips.ipp>
 #include <jeffreys/report/detail/prepare_report.ipp>
+#include <jeffreys/report/detail/sampled_views.ipp>
 #include <jeffreys/run/detail/carry_out.ipp>
 #include <jeffreys/run/detail/decode_job.ipp>
 #include <jeffreys/run/detail/density_job.ipp>

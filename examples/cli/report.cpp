@@ -107,10 +107,17 @@ void add_report_command(CLI::App& app) {
         ->delimiter(',')
         ->allow_extra_args(false)
         ->default_str("");
+    command
+        .add_option("--plane", flags->options.plane,
+                    "Names of the latent map's two coordinates (default: the leading plane)")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->default_str("");
     command.add_flag("--curves", flags->options.curves,
                      "Draw outputs as curves, even if they could be pictures");
     command.add_option("--effort", flags->options.effort,
-                       "Multiplies the arithmetic that a costly graph's analyses may take");
+                       "Multiplies the work on folds, the map, the boundary and curvature, and a "
+                       "costly graph's budget");
     command.add_flag("--pdf", flags->pdf, "Save each figure as a PDF too");
     command.add_option("--threads", flags->threads, "0 uses every core");
     add_long_job_flags(command, flags->options, flags->overwrite);

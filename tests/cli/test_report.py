@@ -11,7 +11,8 @@ import numpy as np
 from support import ToolTest, dense_layers, read_safetensors, write_safetensors
 
 CHAIN = {"corner", "traces", "autocorrelation", "rates"}
-GEOMETRY = {"widths", "projections", "sheet", "layers", "depth", "coordinates", "spectrum"}
+GEOMETRY = {"widths", "projections", "sheet", "layers", "depth", "coordinates", "spectrum",
+            "gallery", "boundary"}
 
 
 class Page(HTMLParser):
@@ -66,17 +67,25 @@ class Report(ToolTest):
             z = hidden @ weights["decoder.2.weight"].T + weights["decoder.2.bias"]
             return 1 / (1 + np.exp(-z))
 
-        np.save(self.folder / "data.npy", decode(codes))
+        def jacobians(points):
+            return np.stack([decode(points + step) - decode(points - step)
+                             for step in 1e-6 * np.eye(3)], axis=2) / 2e-6
+
+        def log_volumes(points):
+            return np.log(np.linalg.svd(jacobians(points), compute_uv=False)).sum(1)
+
+        np.save(self.folder / "images.npy", decode(codes))
+        np.save(self.folder / "labels.npy", 3 + (codes[:, 0] > 0))
         model = self.small_model((3, 8, 64))
-        run = self.sample(model, "--data", "data.npy", "--box=-4,4")
+        run = self.sample(model, "--data", "images.npy", "--box=-4,4")
         self.sample(model, "--box=3,4", out="patch", steps=20)
-        self.tool("report", "run", "--all", "--compare", "patch")
+        self.tool("report", "run", "--all", "--compare", "patch", "--plane", "x2,x0")
 
         page = Page(run / "report.html")
-        extra = {"examples", "slices", "geodesics", "other_manifold"}
+        extra = {"examples", "slices", "geodesics", "other_manifold", "latent_map", "curvature"}
         self.assertEqual(page.figures, CHAIN | GEOMETRY | extra)
         self.assertIn("the box [-4, 4]^3", page.text)
-        self.assertIn("This manifold ", page.text)
+        self.assertIn(json.loads((run / "summary.json").read_text())["shape"], page.text)
         for _, values in page.tags:
             self.assertTrue(values.get("src", values.get("href", "data:")).startswith("data:"))
         for name in page.figures:
@@ -104,6 +113,58 @@ class Report(ToolTest):
 
         depths = np.load(run / "figures/depth.npz")
         self.assertLess(np.median(depths["depth_other"]), np.median(depths["depth_fresh_samples"]))
+
+        gallery = np.load(run / "figures/gallery.npz")
+        ranked = log_volumes(points)[np.linalg.norm(
+            outputs - np.vstack([gallery["gallery_most"], gallery["gallery_least"]])[:, None],
+            axis=2).argmin(1)]
+        record = json.loads((run / "geometry/geometry.json").read_text())["gallery"]
+        np.testing.assert_allclose(ranked, record["most"] + record["least"], atol=2e-3)
+        self.assertEqual([record["least"][0], record["most"][0]],
+                         list(np.sort(gallery["log_volumes_samples"])[[0, -1]]))
+        self.assertIn("draws from a standard normal", page.text)
+
+        drawn = np.load(run / "figures/latent_map.npz")
+        np.testing.assert_allclose(drawn["map_codes"], codes[:, [2, 0]], atol=0.05)
+        np.testing.assert_array_equal(drawn["map_classes"], 3 + (codes[:, 0] > 0))
+        (low, high), heat = drawn["map_frame"], drawn["map_log_volume"]
+        cells = np.argwhere(np.isfinite(heat))
+        places = low + (cells[:, ::-1] + 0.5) / len(heat) * (high - low)
+        on_plane = drawn["map_origin"] + places @ drawn["map_axes"]
+        self.assertLessEqual(abs(on_plane).max(), 4)
+        np.testing.assert_allclose(heat[tuple(cells.T)], log_volumes(on_plane), atol=2e-3)
+        for outline in drawn["map_ellipses"]:
+            centre = outline[:-1].mean(0)
+            [jacobian] = jacobians((drawn["map_origin"] + centre @ drawn["map_axes"])[None])
+            moves = np.linalg.norm((outline - centre) @ drawn["map_axes"] @ jacobian.T, axis=1)
+            np.testing.assert_allclose(moves, moves[0], rtol=1e-4)
+
+    def test_a_fold_is_measured_and_warned_of(self):
+        layers = {"decoder.0.weight": [[1], [-1]], "decoder.2.weight": [[1, 1]]}
+        model = write_safetensors(self.folder / "abs.safetensors",
+                                  {name: np.float32(values) for name, values in layers.items()},
+                                  {"decoder.activations": "relu,linear"})
+        done = self.tool("sample", model, "--out", "run", "--box=-1,1", "--volume", "--steps", 400,
+                         "--temperatures", 2)
+        summary = json.loads((self.folder / "run/summary.json").read_text())
+        [warning] = summary["warnings"]
+        self.assertIn("warning: " + warning, done.stderr)
+        self.assertIn("folded", warning)
+        self.assertIn("volume without repeats", done.stdout)
+        self.assertGreater(summary["overlap_share"], 0.97)  # codes next to 0 have no distant twin
+        self.assertAlmostEqual(summary["log_total_volume"], np.log(2), 4)
+        self.assertAlmostEqual(summary["log_distinct_volume"], 0, delta=0.03)
+        self.assertAlmostEqual(summary["distinct_widths"][0], 12 ** -0.5,
+                               delta=4.5 * summary["distinct_width_errors"][0] + 0.003)
+        self.tool("report", "run")
+        page = Page(self.folder / "run/report.html")
+        self.assertEqual(page.text.count("the manifold is folded"), 1)
+        self.assertIn("Width without repeats", page.text)
+        self.assertNotIn("fill the manifold evenly", page.text)
+
+        self.tool("sample", model, "--out", "half", "--box=0,1", "--steps", 100)
+        summary = json.loads((self.folder / "half/summary.json").read_text())
+        self.assertEqual((summary["overlap_share"], summary["warnings"]), (0, []))
 
     def test_curves_of_one_input_with_kinks_and_no_data(self):
         run = self.sample(self.small_model((1, 8, 5), "leaky_relu:0.2,sigmoid"), steps=3)
@@ -138,6 +199,8 @@ class Report(ToolTest):
         self.refused(["report", "run", "--parameters", "y"], "no parameter 'y'")
         self.refused(["report", "run", "--thickness", "nan"], "--thickness")
         self.refused(["report", "run", "--rays", 7], "even")
+        self.refused(["report", "run", "--plane", "x0,x0"], "two different")
+        self.refused(["report", "run", "--plane", "x0,y"], "no parameter 'y'")
         with mock.patch.dict(os.environ, JEFFREYS_PYTHON=str(self.folder / "absent")):
             self.assertIn("matplotlib", self.tool("report", "run", status=1).stderr)
         self.edit_summary(run, seconds="many")

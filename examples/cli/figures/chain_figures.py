@@ -54,7 +54,8 @@ def autocorrelation(run: Run) -> Drawing:
     axes.set_ylabel("autocorrelation")
     counted(axes, "lag, in steps")
     # A legend would drop a name that starts with an underscore.
-    axes.legend(lines, [" " + name for name in drawn_names(run)], ncol=3, loc="upper right")
+    axes.legend(lines, [" " + name for name in drawn_names(run)], ncol=1 + len(lines) // 11,
+                loc="center left", bbox_to_anchor=(1, 0.5))
     return Drawing(
         axes.figure,
         "Autocorrelation",

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from textwrap import wrap
+
 import numpy as np
-from matplotlib.ticker import StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from run_folder import Array, Run
-from style import BLUE, KINDS, Axes, Drawing, cloud, key, key_above, name_axes, panels, ranks
+from style import BLUE, KINDS, Drawing, cloud, key_above, name_axes, panels, ranks
 
 
 def projections(run: Run) -> Drawing:
@@ -22,9 +24,8 @@ def projections(run: Run) -> Drawing:
         cloud(axes, data[:, [column, row + 1]], "data")
         axes.set_xlabel(f"principal axis {column + 1}" if row == count - 1 else "")
         axes.set_ylabel(f"principal axis {row + 2}" if column == 0 else "")
-    key(grid[0, -1], ["samples", "data"] if len(data) else ["samples"], loc="upper right")
-    even = run.summary.get("rank", len(run.names)) == len(run.names)
-    even = even and run.summary.get("exponent", 1) == 1
+    key_above(grid[0, 0], ["samples", "data"] if len(data) else ["samples"])
+    even = run.is_even() and run.summary["converged"]
     filling = " The samples fill the manifold evenly, so a darker patch is one where more of it" \
         " lies behind."
     return Drawing(
@@ -35,16 +36,25 @@ def projections(run: Run) -> Drawing:
     )
 
 
-def frame_cloud(axes: Axes, inner: Array, corners: Array) -> int:
-    """Frames all but the corners that would dwarf the rest, and returns how many those are."""
-    low, high = inner.min(axis=0), inner.max(axis=0)
-    reach = 3 * (high - low).max()
-    near = ((corners > low - reach) & (corners < high + reach)).all(axis=1)
-    framed = np.vstack([inner, corners[near]])
-    axes.update_datalim(framed)
-    axes.autoscale_view()
-    axes.set_autoscale_on(False)
-    return int((~near).sum())
+def frame_of(points: dict[str, Array]) -> Array:
+    """The lower and upper limits of a layer's panels. On each axis, points that would dwarf the
+    bulk of the samples and the data are left out."""
+    bulks = np.vstack([np.quantile(points[kind], (0.02, 0.98), axis=0)
+                       for kind in ("samples", "data") if len(points[kind])])
+    low, high = bulks.min(axis=0), bulks.max(axis=0)
+    reach = 1.5 * (high - low)
+    everything = np.vstack([bulks, *points.values()])
+    near = everything[((everything >= low - reach) & (everything <= high + reach)).all(axis=1)]
+    low, high = near.min(axis=0), near.max(axis=0)
+    margin = np.where(high > low, (high - low) / 20, (high - low).max() / 20 or 1)
+    return np.array([low - margin, high + margin])
+
+
+def beyond_frame(points: dict[str, Array], frame: Array) -> str:
+    counts = {kind: int(((places < frame[0]) | (places > frame[1])).any(axis=1).sum())
+              for kind, places in points.items()}
+    words = [f"{count:,} {KINDS[kind][0].split()[-1]}" for kind, count in counts.items() if count]
+    return "not in frame: " + ", ".join(words) if words else ""
 
 
 def layers(run: Run) -> Drawing:
@@ -59,23 +69,24 @@ def layers(run: Run) -> Drawing:
                   sharey="row")
     for row, layer in enumerate(reversed(run.layers)):
         points = {kind: run.layer(kind, -1 - row)[:, :2] for kind in ("samples", *kinds)}
-        inner = np.vstack([points["samples"], points["data"], points["eigen_images"]])
-        beyond = frame_cloud(grid[row, 0], inner, points["corners"])
+        frame = frame_of(points)
         for axes, (title, strengths) in zip(grid[row], views.items()):
-            axes.set_autoscale_on(False)
+            axes.set(xlim=frame[:, 0], ylim=frame[:, 1])
+            axes.xaxis.set_major_locator(MaxNLocator(4))
+            axes.ticklabel_format(scilimits=(-3, 4))
             for kind, strength in strengths.items():
                 cloud(axes, points[kind], kind, strength)
+            beyond = beyond_frame({kind: points[kind] for kind in strengths}, frame)
             axes.set_title(title if row == 0 else "")
-            axes.set_xlabel("principal axis 1" if row == rows - 1 else "")
+            lines = ["principal axis 1"] * (row == rows - 1) + wrap(beyond, 40)
+            axes.set_xlabel("\n".join(lines), size=7 if beyond else 9)
         grid[row, 0].set_ylabel(f"{layer['name']} ({layer['size']})\nprincipal axis 2")
-        if beyond:
-            grid[row, -1].text(0.03, 0.03, f"{beyond:,} corners lie beyond the frame", size=7,
-                               transform=grid[row, -1].transAxes,
-                               bbox=dict(facecolor="white", linewidth=0, pad=1))
     key_above(grid[0, 0], ["samples", *present])
     caption = "The same samples at each layer shown, on that layer's own first two principal axes."
     if "corners" in present:
         far = ", which is a million where no box sets one" if run.geometry["far_corners"] else ""
+        if (run.summary["region"] or {}).get("kind") == "ellipsoid":
+            far += ": far outside this region"
         caption += f" Corners are codes with every coordinate at a bound{far}."
     return Drawing(
         grid[0, 0].figure,
@@ -86,7 +97,7 @@ def layers(run: Run) -> Drawing:
 
 def depth(run: Run) -> Drawing:
     has_data = run.layers[-1]["radius_ratio"] is not None
-    grid = panels(1, 1 + has_data, 3.4, 8 if has_data else 5.5,
+    grid = panels(1, 1 + has_data, 3.8, 8 if has_data else 5.5,
                   width_ratios=(3, 2)[: 1 + has_data])[0]
     record = run.geometry["depth"]
     for i, group in enumerate(record["groups"]):
@@ -100,7 +111,7 @@ def depth(run: Run) -> Drawing:
     grid[0].xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     grid[0].set(xlabel="depth", ylabel="share of points no deeper", xlim=(-finest / 5, 1))
     if record["groups"]:
-        grid[0].legend(loc="lower right", fontsize=8)
+        grid[0].legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncol=2, fontsize=8)
     caption = (
         f"A point's depth is the share of {record['samples']:,} samples that lie further out in its"
         " direction. Points lie toward the boundary only if their curve is above the control's."
@@ -115,7 +126,7 @@ def depth(run: Run) -> Drawing:
         grid[1].axvline(1, color="black", linewidth=0.8)
         grid[1].set_xlabel("radius of samples / radius of data")
         caption += " On the right, a ratio under 1 puts the data further out than the samples."
-    return Drawing(grid[0].figure, "Depth and the boundary", caption)
+    return Drawing(grid[0].figure, "Depth", caption)
 
 
 def other_manifold(run: Run) -> Drawing | None:

@@ -15,6 +15,9 @@ import numpy as np
 
 import chain_figures
 import cloud_figures
+import gallery_figures
+import instrument_figures
+import map_figures
 import sheet_figures
 import width_figures
 from lifeline import follow_tool
@@ -24,12 +27,16 @@ from style import Drawing
 
 # In the order of the page, each with the part of the run that it needs.
 FIGURES: list[tuple[Callable[[Run], Drawing | None], str]] = [
+    (gallery_figures.gallery, "geometry"),
+    (map_figures.latent_map, "geometry"),
     (width_figures.widths, "geometry"),
     (cloud_figures.projections, "geometry"),
     (sheet_figures.examples, "geometry"),
     (sheet_figures.sheet, "geometry"),
     (cloud_figures.layers, "geometry"),
     (cloud_figures.depth, "geometry"),
+    (instrument_figures.boundary, "geometry"),
+    (instrument_figures.curvature, "geometry"),
     (cloud_figures.other_manifold, "geometry"),
     (width_figures.coordinates, "geometry"),
     (width_figures.spectrum, "geometry"),

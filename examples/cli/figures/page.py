@@ -22,6 +22,7 @@ HEAD = """<!DOCTYPE html>
 body { font: 16px/1.5 system-ui, sans-serif; color: #1a1a1a; background: white;
        max-width: 56rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere }
 h2 { margin-top: 2.5rem; border-bottom: 1px solid #ccc }
+.headline { font-size: 1.15rem }
 figure { margin: 0 0 2rem } img { max-width: 100% }
 figcaption { color: #444; font-size: 0.92rem }
 table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular-nums }
@@ -77,8 +78,12 @@ def findings(run: Run) -> Iterable[str]:
     if summary.get("noise_floor_share"):
         yield notice("bad", f"{summary['noise_floor_share']:.2%} of the samples are at the noise"
                      " floor of the Jacobian, where the density is too high.")
-    if summary.get("warnings"):
-        yield notice("bad", "Warnings about the model or the data:", summary["warnings"])
+    warnings = summary.get("warnings") or []
+    if run.folds.get("warning"):  # it replaces the run's
+        warnings = [words for words in warnings if not words.startswith("the manifold is folded")]
+        warnings.append(run.folds["warning"])
+    if warnings:
+        yield notice("bad", "Warnings about the model or the data:", warnings)
     if not run.geometry:
         return
     record = run.geometry["coordinates"]
@@ -89,10 +94,41 @@ def findings(run: Run) -> Iterable[str]:
             "bad",
             f"{len(names)} of the {len(run.names)} coordinates are unused by the"
             f" {record['of']}: {', '.join(names)}.",
-            [f"Holding one fixed hardly moves the output, so the manifold is close to a sheet of"
-             f" {used} dimension{'s' * (used != 1)}. Its further widths may come from bending."],
+            [f"Holding one fixed hardly moves their outputs, which lie close to a sheet of {used}"
+             f" dimension{'s' * (used != 1)}. Further widths may come from bending."],
         )
-    yield tag("p", ("By its widths alone: " if names else "") + run.geometry["shape"])
+
+
+def headline(run: Run) -> str:
+    words = run.geometry.get("shape") or run.summary.get("shape")
+    if not words:
+        return ""
+    if run.geometry and "gallery" not in run.geometry:  # as release 0.1.0 wrote it
+        words = "By its widths alone: " + words
+    if not run.is_even():
+        words += " That is as the samples weigh it, which is not evenly."
+    if not run.summary["converged"]:
+        words += " The run has not converged, so this may change."
+    return f'<p class="headline">{escape(words)}</p>'
+
+
+def fold_facts(run: Run) -> Iterable[tuple[str, Any]]:
+    folds = run.folds
+    if folds.get("overlap_share") is None:
+        return
+    if "overlap_example" not in folds:
+        yield "Overlap share", (
+            f"0: no second code was found for the outputs of {folds['overlap_samples']:,} samples."
+            " A small fold can be missed")
+        return
+    yield "Overlap share", (f"{number(folds['overlap_share'], folds['overlap_share_error'])},"
+                            f" from {folds['overlap_samples']:,} samples")
+    yield "Two codes with one output", " and ".join(
+        "(" + ", ".join(map(number, code)) + ")" for code in folds["overlap_example"])
+    for key, name in (("distinct_share", "Share of the volume that is left without repeats"),
+                      ("log_distinct_volume", "Log volume without repeats")):
+        if key in folds:
+            yield name, number(folds[key], folds[f"{key}_error"])
 
 
 def facts(run: Run) -> Iterable[tuple[str, Any]]:
@@ -113,6 +149,10 @@ def facts(run: Run) -> Iterable[tuple[str, Any]]:
         if summary.get(key) is not None:
             yield key.replace("_", " ").capitalize(), number(summary[key],
                                                              summary.get(f"{key}_error"))
+    yield from fold_facts(run)
+    for key, name in ("boundary", "Distance to the boundary"), ("curvature", "Curvature"):
+        if "absent" in run.geometry.get(key, {}):
+            yield name, f"not measured: {run.geometry[key]['absent']}"
     for method, found in (summary["log_evidence"] or {}).items():
         yield (f"Log evidence, {method.replace('_', ' ')}",
                found.get("reason") or number(found["value"], found["error"]))
@@ -146,9 +186,13 @@ def width_tables(run: Run) -> str:
         (i, number(width, error), number(extent))
         for i, (width, error, extent) in enumerate(run.layer("widths"), 1)
     )
-    return table(layers, ("Layer", "Size", "Width ratio")) + table(
-        axes, ("Axis of the output", "Width", "Range")
-    )
+    heads = "Axis of the output", "Width", "Range"
+    tables = table(layers, ("Layer", "Size", "Width ratio"))
+    if "distinct_widths" not in run.folds:
+        return tables + table(axes, heads)
+    distinct = map(number, run.folds["distinct_widths"], run.folds["distinct_width_errors"])
+    return tables + table(((*row, width) for row, width in zip(axes, distinct)),
+                          (*heads, "Width without repeats"))
 
 
 def depth_table(run: Run) -> str:
@@ -157,6 +201,21 @@ def depth_table(run: Run) -> str:
         for one in run.geometry["depth"]["groups"]
     )
     return table(rows, ("Points", "Count", "Median depth", "Beyond every sample"))
+
+
+def boundary_table(run: Run) -> str:
+    rows = ((KINDS[one["name"]][0], one["count"], f"{one['median']:.3g}", one["at_wall"],
+             one["unsettled"]) for one in run.geometry["boundary"]["groups"])
+    return table(rows, ("Points", "Count", "Median distance", "On or beyond the wall",
+                        "Not settled"))
+
+
+def curvature_table(run: Run) -> str:
+    rows = ((KINDS[one["name"]][0], one["count"], one["refused"],
+             f"{one['median_sectional']:.3g}" if len(run.names) > 1 else "none",
+             f"{one['median_mean']:.3g}") for one in run.geometry["curvature"]["groups"])
+    return table(rows, ("Points", "Count", "Left out as degenerate", "Median sectional curvature",
+                        "Median length of the mean curvature"))
 
 
 def geodesic_table(run: Run) -> str:
@@ -177,6 +236,8 @@ def parameter_table(run: Run) -> str:
 TABLES_UNDER_FIGURES = {
     "widths": width_tables,
     "depth": depth_table,
+    "boundary": boundary_table,
+    "curvature": curvature_table,
     "geodesics": geodesic_table,
     "corner": parameter_table,
 }
@@ -184,7 +245,8 @@ TABLES_UNDER_FIGURES = {
 
 def page(run: Run, pictures: Path, figures: Iterable[Saved]) -> str:
     title = f"Report on {run.folder.resolve().name}"
-    parts = [HEAD, tag("title", title), tag("h1", title), *findings(run), table(facts(run))]
+    parts = [HEAD, tag("title", title), tag("h1", title), headline(run), *findings(run),
+             table(facts(run))]
     for saved in figures:
         picture = b64encode((pictures / f"{saved.name}.png").read_bytes()).decode()
         parts += [

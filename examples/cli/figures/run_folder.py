@@ -22,8 +22,21 @@ class Run:
         self.geometry = self._record("geometry/geometry.json")
         self.slices = self._record("geometry/slices.json")
         self.geodesics = self._record("geometry/geodesics.json")
+        self.folds = max(  # of the report's search and the run's, the one that shows more
+            self._record("geometry/folds.json"), self.summary,
+            key=lambda one: (bool(one.get("overlap_share")), one.get("overlap_samples", 0)))
         self.names: list[str] = self.summary["parameter_names"]
         self.layers: list[Record] = self.geometry.get("layers", [])
+
+    def is_even(self) -> bool:
+        """Whether the samples are uniform over the manifold's volume."""
+        summary = self.summary
+        return bool(
+            summary.get("rank", len(self.names)) == len(self.names)
+            and summary.get("exponent", 1) == 1
+            and (summary["region"] or {}).get("kind") in ("box", "ellipsoid")
+            and not self.folds.get("overlap_share")
+        )
 
     def _record(self, name: str) -> Record:
         """Empty if there is no such file."""

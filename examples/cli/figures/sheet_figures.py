@@ -53,7 +53,7 @@ def sheet(run: Run) -> Drawing:
             show(axes, layout.grey(values), SHEET_ROWS[name], cmap="RdBu", vmin=-reach, vmax=reach)
         else:
             show(axes, layout.colours(values, plain), SHEET_ROWS[name])
-    caption = "The walker is seen at evenly spaced steps: these are typical points of the manifold."
+    caption = "The walker is seen at evenly spaced steps."
     if "eigen_images" in rows:
         source = "data" if "originals" in rows else "reconstructed data"
         caption += (

@@ -28,6 +28,7 @@ KINDS = {
     "samples": ("samples", BLUE, "o"),
     "fresh_samples": ("fresh samples (control)", BLUE, "o"),
     "data": ("reconstructed data", ORANGE, "o"),
+    "codes": ("the data's codes", ORANGE, "o"),
     "originals": ("original data", RED, "o"),
     "corners": ("corners", "black", "s"),
     "eigen_images": ("eigen-images", PURPLE, "*"),
@@ -127,6 +128,13 @@ def strip_above(axes: Axes, entries: int) -> dict[str, Any]:
     height = 0.1 + 0.2 * (1 + (entries - 1) // 5)
     axes.figure.get_layout_engine().set(rect=(0, 0, 1, 1 - height / axes.figure.get_figheight()))
     return dict(loc="upper center", ncol=min(entries, 5))
+
+
+def strip_below(axes: Axes, entries: int) -> dict[str, Any]:
+    """The same under all panels."""
+    share = (0.1 + 0.2 * (1 + (entries - 1) // 5)) / axes.figure.get_figheight()
+    axes.figure.get_layout_engine().set(rect=(0, share, 1, 1 - share))
+    return dict(loc="lower center", ncol=min(entries, 5))
 
 
 def key_above(axes: Axes, kinds: list[str]) -> None:

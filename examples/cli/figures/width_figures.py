@@ -42,17 +42,22 @@ def widths(run: Run) -> Drawing:
         look.update(linewidth=1.8 if i == 0 else 0.8)
         left.errorbar(ranks(table), table[:, 0], table[:, 1], label=layer["name"], **look)
         right.plot(ranks(table), table[:, 2], **look)
+    if "distinct_widths" in run.folds:
+        distinct = run.used["distinct_widths"] = np.array(run.folds["distinct_widths"], dtype=float)
+        left.errorbar(ranks(distinct), distinct,
+                      np.array(run.folds["distinct_width_errors"], dtype=float), fmt="o--",
+                      color=BLUE, mfc="white", markersize=3.5, label="output, without repeats")
     for axes, name in ((left, "width (standard deviation)"), (right, "range")):
         axes.set_ylabel(name)
         counted(axes, "principal axis")
         log_scale(axes)
-    left.figure.legend(**strip_above(left, len(run.layers)))
+    left.figure.legend(**strip_above(left, len(run.layers) + ("distinct_widths" in run.folds)))
     return Drawing(
         left.figure,
         "Widths",
         "The spread of the samples along their principal axes, at each layer. The bars are standard"
-        " errors, often smaller than the markers. A line that is nearly level is a hyperball; one"
-        " that falls by a large factor at each step is a hyper-ribbon.",
+        " errors, often smaller than the markers. A hyper-ribbon's fall by a large factor at each"
+        " step. A hyperball's are nearly level, but so are those of a curled sheet.",
     )
 
 

@@ -20,6 +20,8 @@
 #include <jeffreys/report/detail/geometry_folder.hpp>
 #include <jeffreys/report/detail/geometry_parts.hpp>
 #include <jeffreys/report/detail/picture_layout.hpp>
+#include <jeffreys/report/detail/sampled_views.hpp>
+#include <jeffreys/report/geometry_options.hpp>
 #include <jeffreys/statistics/detail/quantiles.hpp>
 
 #include <algorithm>
@@ -33,22 +35,15 @@
 
 namespace jeffreys {
 
-/// What else to place on the manifold. Each matrix has one item a row, and may be empty.
-struct geometry_options {
-    matrix codes{};                          ///< of the data
-    matrix data{};                           ///< some of the data themselves
-    matrix data_codes{};                     ///< the codes of those; found if they are not given
-    std::optional<network<float>> encoder{}; ///< without one, codes are fitted
-    matrix other_outputs{}; ///< decoded samples of another manifold in the same space
-    /// Whether outputs that could be square images are drawn so. By default a network's are.
-    std::optional<bool> images{};
-    std::vector<Index> output_shape{}; ///< gives pictures their sides and colours
-    Index samples = 50'000;            ///< at most; fewer also thin the spectra, depths and corners
-    Index hidden_layers = 1000;        ///< at most, evenly spaced
-    Index rank = 0; ///< widths at each layer; 0 for as many as there are coordinates
-};
-
 namespace detail {
+
+template <region Region>
+std::optional<any_region> library_region([[maybe_unused]] const Region& area) {
+    if constexpr (std::convertible_to<Region, any_region>) {
+        return area;
+    }
+    return std::nullopt;
+}
 
 /// The region if it is a box, and otherwise all of space.
 template <region Region>
@@ -73,6 +68,16 @@ void check_geometry_options(const Decoder& map, const geometry_options& options)
     check("data", options.data, map.output_size());
     check("data's codes", options.data_codes, map.input_size());
     check("other manifold's outputs", options.other_outputs, map.output_size());
+    check("prior's draws", options.prior_draws, map.input_size());
+    require(options.classes.size() == 0 || options.classes.size() == options.data.rows(),
+            "there are ", options.classes.size(), " labels for ", options.data.rows(),
+            " examples; give one for each");
+    if (options.plane) {
+        const auto [first, second] = std::minmax((*options.plane)[0], (*options.plane)[1]);
+        require(first >= 0 && first < second && second < map.input_size(),
+                "the plane needs two different coordinates, from 0 to ", map.input_size() - 1);
+    }
+    require(options.jacobians >= 10, options.jacobians, " Jacobians are too few; give 10 or more");
     require(options.samples >= 10, options.samples, " samples are too few; give 10 or more");
     require(options.output_shape.empty() || product(options.output_shape) == map.output_size(),
             "the shape ", shape_text(options.output_shape), " does not hold the decoder's ",
@@ -134,7 +139,9 @@ void write_geometry(const std::filesystem::path& folder, const Decoder& map, con
     std::vector<layer_view> layers = detail::shown_layers(layer_views(map), options.hidden_layers);
     const layer_view& output = layers.back();
     Index done = 0;
-    const auto tick = [&] { progress(done++, std::ssize(layers) + 3); };
+    const auto tick = [&] {
+        progress(done++, std::ssize(layers) + 3 + detail::sampled_view_count);
+    };
     tick();
 
     const point_set thinned(detail::thin_samples(samples, options.samples));
@@ -184,7 +191,6 @@ void write_geometry(const std::filesystem::path& folder, const Decoder& map, con
     const bool shaped = pictured && !options.output_shape.empty();
     detail::json described{
         {"dimension", map.input_size()},
-        {"shape", describe_shape(widths, map.input_size())},
         {"image_side", pictured && !shaped ? detail::image_side(map.output_size()) : 0},
         {"picture",
          shaped ? detail::describe_picture(options.output_shape, detail::finite_rows(snapshots))
@@ -231,6 +237,11 @@ void write_geometry(const std::filesystem::path& folder, const Decoder& map, con
     tick();
     described["depth"] =
         detail::write_depths(out, map, output, widths, thinned.points(), shown, options, runner);
+    described.update(
+        detail::write_sampled_views(out,
+                                    {map, detail::library_region(area), thinned.points(), drawn,
+                                     codes, data_codes, options, runner},
+                                    tick));
     out.finish(described);
     tick();
 }

@@ -27,8 +27,12 @@ run_summary manifold_to_folder(const std::filesystem::path& folder, Sampler& som
     job.manifold.emplace(detail::manifold_of(some, options.geometry.codes));
     job.before_summary = [&](const manifold_run& run) {
         if (run.widths) {
+            geometry_options shown = options.geometry;
+            if (shown.headline.empty() && run.summary.shape) {
+                shown.headline = run.summary.shape->sentence;
+            }
             write_geometry(folder, some.target().decoder(), some.target().reference(), run.chain,
-                           *run.widths, options.geometry, some.runner());
+                           *run.widths, shown, some.runner());
         }
     };
     return detail::with_json(detail::carry_out(job).summary);

@@ -31,7 +31,8 @@ struct report_options {
     job_monitor monitor{};
     /// Set it to `load_decoder` for a folder that holds an ONNX file. Others then need no reader.
     loaded_decoder (*load)(const std::filesystem::path&) = nullptr;
-    double effort = 1; ///< Multiplies the arithmetic that a graph's analyses may take.
+    double effort = 1; ///< Multiplies `geometry_options::jacobians`, and a graph's budget.
+    std::vector<std::string> plane{}; ///< The names of the latent map's two coordinates.
 };
 
 } // namespace jeffreys

@@ -2,6 +2,7 @@
 
 #include <jeffreys/io/widths_file.hpp>
 #include <jeffreys/report/detail/chain_overview.hpp>
+#include <jeffreys/report/detail/model_prior.hpp>
 #include <jeffreys/report/detail/report_checkpoint.hpp>
 #include <jeffreys/report/detail/report_size.hpp>
 #include <jeffreys/report/detail/reported_run.hpp>
@@ -9,7 +10,9 @@
 #include <jeffreys/report/geometry_files.hpp>
 #include <jeffreys/report/prepare_report.hpp>
 #include <jeffreys/report/slice_files.hpp>
+#include <jeffreys/run/detail/folds_json.hpp>
 #include <jeffreys/run/detail/job_control.hpp>
+#include <jeffreys/run/detail/measure_shape.hpp>
 #include <jeffreys/run/detail/output_lock.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
 #include <jeffreys/run/detail/run_marks.hpp>
@@ -35,6 +38,17 @@ inline std::vector<Index> drawn_parameters(const std::vector<std::string>& wante
         chosen.push_back(i);
     }
     return chosen;
+}
+
+inline std::optional<std::array<Index, 2>> chosen_plane(const std::vector<std::string>& wanted,
+                                                        const std::vector<std::string>& names) {
+    if (wanted.empty()) {
+        return std::nullopt;
+    }
+    require(wanted.size() == 2 && wanted[0] != wanted[1],
+            "--plane takes the names of two different parameters, such as x0,x1");
+    const std::vector<Index> chosen = drawn_parameters(wanted, names);
+    return std::array{chosen[0], chosen[1]};
 }
 
 /// Outputs, one a row, in the coordinates that `with_volume` gives them.
@@ -81,6 +95,9 @@ inline geometry_options shown_with(const known_model& model, const output_folder
         written.contains("data.npy") && written.contains("data_codes.npy")) {
         shown.data = in_noise_units(read_npy(folder / "data.npy").values, volume.noise);
         shown.data_codes = read_npy(folder / "data_codes.npy").values;
+        if (written.contains(classes_name)) {
+            shown.classes = read_npy(folder / classes_name).values.reshaped();
+        }
     } else if (exists(folder / "data.npy") || exists(folder / "data_codes.npy")) {
         say(options.monitor.notices, "warning: no examples: data.npy and data_codes.npy in ",
             folder.string(), " are not both as the run wrote them, so they are left out");
@@ -97,6 +114,21 @@ inline std::string compared_settings(const std::filesystem::path& folder) {
     return folder.empty() ? "" : stamp_of(folder / checkpoint_name);
 }
 
+/// Looks harder than the run did, and for a run that did not.
+inline manifold_folds write_folds(const std::filesystem::path& folder, const reported_run& run,
+                                  const any_decoder& map, const any_region& area,
+                                  const stored_chain& chain, const manifold_widths& widths,
+                                  const fold_options& effort, const executor_view& runner,
+                                  const progress_function& progress) {
+    const described_arrays out(folder / "geometry", "folds");
+    manifold_folds folds = search_folds(map, area, chain, widths, effort, runner, progress);
+    keep_plain_only(folds, run.volume.exponent);
+    json described = folds_json(folds, run.log_total_volume);
+    described["warning"] = describe_folds(folds);
+    out.finish(described);
+    return folds;
+}
+
 /// Returns whether it finished any analysis anew.
 inline bool measure_decoder(const output_folder& out, const report_options& options,
                             const reported_run& run, const stored_chain& chain,
@@ -111,6 +143,9 @@ inline bool measure_decoder(const output_folder& out, const report_options& opti
     const report_size size(model.decoder, {model.decoder, map, run.volume.exponent}, options.effort,
                            options.monitor.notices);
     size.limit(shown);
+    choose_prior(shown, model);
+    shown.plane = chosen_plane(options.plane, run.names);
+    shown.headline = run.headline;
     const std::string effort = options.effort != 1 ? text(", effort ", options.effort) : "";
     report_checkpoint saved(out, options.resume);
     bool advanced = false; // a job stops only once it has, however short its wall time
@@ -126,17 +161,31 @@ inline bool measure_decoder(const output_folder& out, const report_options& opti
         saved.finish(name, settings);
         advanced = true;
     };
-    analyse(
-        "geometry",
-        text("curves ", options.curves, ", beside ", compared_settings(options.compare), effort),
-        [&](const progress_function& progress) {
-            say(shown.samples < std::min(geometry_options{}.samples, sample_count(chain))
-                    ? options.monitor.notices
-                    : nullptr,
-                "This decoder is costly, so all but the output's widths come from ", shown.samples,
-                " samples; --effort gives more.");
-            write_geometry(folder, map, area, chain, widths, shown, runner, progress);
-        });
+    analyse("geometry",
+            text("curves ", options.curves, ", beside ", compared_settings(options.compare), effort,
+                 shown.plane ? text(", plane ", (*shown.plane)[0], ' ', (*shown.plane)[1]) : ""),
+            [&](const progress_function& progress) {
+                say(shown.samples < std::min(geometry_options{}.samples, sample_count(chain))
+                        ? options.monitor.notices
+                        : nullptr,
+                    "This decoder is costly, so all but the output's widths come from ",
+                    shown.samples, " samples; --effort gives more.");
+                if (run.allows_folds && rank == map.input_size()) {
+                    const manifold_folds folds =
+                        write_folds(folder, run, map, area, chain, widths,
+                                    {shown.jacobians, 20 * shown.jacobians}, runner, progress);
+                    const std::string warning = describe_folds(folds);
+                    say(warning.empty() ? nullptr : options.monitor.notices, "warning: ", warning);
+                    if (shown.headline.empty() && hides_detour(folds)) {
+                        shown.headline =
+                            judge_shape(map, area, chain, widths, {.pairs = 0}, runner).sentence;
+                    }
+                }
+                // The figures show the log volume itself, and not its power.
+                write_geometry(folder,
+                               with_volume(model.decoder, {run.volume.rank, 1, run.volume.noise}),
+                               area, chain, widths, shown, runner, progress);
+            });
 
     // An analysis that this manifold does not allow is no reason to lose the rest of the report.
     const auto attempt = [&](bool wanted, const char* name, const std::string& settings,
@@ -199,9 +248,11 @@ JEFFREYS_INLINE stop_reason prepare_report(const std::filesystem::path& folder,
     }
     const detail::reported_run run = detail::read_reported_run(folder, samples.dimension());
     const auto parameters = detail::drawn_parameters(options.parameters, run.names);
+    detail::chosen_plane(options.plane, run.names);
     const bool has_decoder = options.decoder || exists(folder / run.model_name);
     detail::require(
-        has_decoder || !(options.slices || options.geodesics || !options.compare.empty()),
+        has_decoder || !(options.slices || options.geodesics || !options.compare.empty() ||
+                         !options.plane.empty()),
         folder.string(),
         " holds no network, which these flags need; for a decoder in C++, call prepare_report, or "
         "write_slices, write_geodesics or write_geometry, in the program that sampled it");

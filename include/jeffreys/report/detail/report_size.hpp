@@ -1,6 +1,7 @@
 #pragma once
 
-// How much of each analysis a graph's report can afford. Other decoders get all of it.
+// How much of each analysis a graph's report can afford. Other decoders get all of it, and
+// more Jacobians for more effort.
 
 #include <jeffreys/geometry/slices.hpp>
 #include <jeffreys/report/fan_options.hpp>
@@ -20,6 +21,9 @@ public:
         : map_(std::move(map)), cost_(cost), effort_(effort), notices_(notices) {}
 
     void limit(geometry_options& options) const {
+        const auto most = static_cast<Index>(
+            std::clamp(effort_ * static_cast<double>(options.jacobians), 10.0, 1e6));
+        options.jacobians = affordable(effort_ * report_budget / 4, cost_.jacobian, 40, most);
         if (cost_.output == 0) {
             return;
         }

@@ -22,7 +22,19 @@ struct reported_run {
     json region{};
     volume_options volume{};
     const char* model_name = network_name;
+    std::string headline{};   ///< Empty in a summary of release 0.1.0.
+    bool allows_folds = true; ///< False if the run could not look for them.
+    estimate log_total_volume = sample_summary::unknown;
 };
+
+inline void read_shape_keys(const json& summary, reported_run& run) {
+    const auto has = [&](const char* key) { return !summary.value(key, json()).is_null(); };
+    run.headline = has("shape") ? summary["shape"].get<std::string>() : "";
+    run.allows_folds = has("overlap_share") || !summary.contains("overlap_share");
+    if (has("log_total_volume") && has("log_total_volume_error")) {
+        run.log_total_volume = {summary["log_total_volume"], summary["log_total_volume_error"]};
+    }
+}
 
 /// A summary without these keys is of the plain volume, and of a network if of any stored model.
 inline void read_model_keys(const json& summary, const std::string& path, reported_run& run) {
@@ -56,6 +68,7 @@ inline reported_run read_reported_run(const std::filesystem::path& folder, Index
                 folder.string(),
                 " was stopped before its chain was measured; finish it with --resume");
         read_model_keys(summary, path, run);
+        read_shape_keys(summary, run);
         return run;
     } catch (const json::exception& failure) {
         refuse(path, " is damaged (", escaped(failure.what()), "); write it anew with --resume");

@@ -1,0 +1,113 @@
+#pragma once
+
+// Distances to the boundary, and curvatures, at some samples and some of the data's codes. Each is
+// described by its `groups`, or by the reason that it is `absent`.
+
+#include <jeffreys/geometry/boundary_distance.hpp>
+#include <jeffreys/geometry/curvature.hpp>
+#include <jeffreys/report/detail/sampled_manifold.hpp>
+#include <jeffreys/statistics/detail/quantiles.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+#include <vector>
+
+namespace jeffreys::detail {
+
+inline std::vector<std::pair<const char*, matrix>> measured_groups(const sampled_manifold& manifold,
+                                                                   Index count) {
+    std::vector<std::pair<const char*, matrix>> groups;
+    groups.emplace_back("samples", some_rows(manifold.samples, count));
+    if (manifold.codes.rows() > 0) {
+        groups.emplace_back("data", some_rows(manifold.codes, count));
+    }
+    return groups;
+}
+
+inline bool has_wall(const any_region& area) {
+    const auto* sides = std::get_if<box>(&area.held());
+    return sides != nullptr
+               ? sides->lower().maxCoeff() > -infinity || sides->upper().minCoeff() < infinity
+               : std::holds_alternative<ellipsoid>(area.held());
+}
+
+inline json write_boundary_distances(const described_arrays& out,
+                                     const sampled_manifold& manifold) {
+    if (!manifold.area || !has_wall(*manifold.area)) {
+        return {{"absent",
+                 manifold.area ? "the region has no wall" : "the region's walls are unknown"}};
+    }
+    json groups = json::array();
+    const Index count = std::clamp<Index>(manifold.options.jacobians / 24, 6, 500);
+    for (const auto& [name, codes] : measured_groups(manifold, count)) {
+        const std::vector<shortest_path> paths =
+            paths_to_boundary(manifold.map, *manifold.area, codes,
+                              {.tolerance = 2e-2, .starts = 2, .max_knots = 64}, manifold.runner);
+        vector lengths(codes.rows());
+        std::ranges::transform(paths, lengths.data(), &shortest_path::length);
+        if (const vector found = sorted_copy(finite_rows(lengths).reshaped()); found.size() > 0) {
+            out.put_list(text("boundary_", name), found);
+            groups.push_back(
+                {{"name", name},
+                 {"count", codes.rows()},
+                 {"median", median_of(found)},
+                 {"at_wall", (found.array() == 0).count()},
+                 {"unsettled", std::ranges::count(paths, false, &shortest_path::settled)}});
+        }
+    }
+    return {{"groups", groups}};
+}
+
+/// A row for each code: the mean sectional curvature, and the length of the mean curvature.
+inline json write_curvatures(const described_arrays& out, const sampled_manifold& manifold) {
+    const Index d = manifold.map.input_size();
+    if (!manifold.map.smooth()) {
+        return {
+            {"absent", "the decoder has kinks, such as a ReLU's, where all its bending may lie"}};
+    }
+    if (manifold.rank() < d) {
+        return {{"absent", "the metric is not of full rank"}};
+    }
+    if (manifold.map.output_size() == d) {
+        return {{"absent", "the manifold has as many dimensions as outputs, and so is flat"}};
+    }
+    json groups = json::array();
+    std::string absent;
+    // A curvature takes 3 d (d + 1) / 2 passes, and a Jacobian d + 1.
+    const Index count = std::clamp<Index>(manifold.options.jacobians / (3 * d), 1, 500);
+    for (const auto& group : measured_groups(manifold, count)) {
+        const matrix& codes = group.second;
+        matrix table = matrix::Constant(codes.rows(), 2, not_a_number);
+        std::vector<std::string> refusals(static_cast<std::size_t>(codes.rows()));
+        manifold.runner.run(codes.rows(), [&](Index i, Index /*worker*/) {
+            try {
+                const curvature bend(manifold.map, codes.row(i).transpose());
+                table.row(i) << bend.scalar() /
+                                    static_cast<double>(std::max<Index>(d * (d - 1), 1)),
+                    bend.mean().norm();
+            } catch (const input_error& refusal) {
+                refusals.begin()[i] = refusal.what();
+            } catch (const std::exception& failure) {
+                rethrow_unless_model_failed(failure);
+                refusals.begin()[i] = "the decoder fails";
+            }
+        });
+        table = finite_rows(std::move(table));
+        if (2 * table.rows() < codes.rows()) { // the rest would not be typical
+            const std::string& cause = *std::ranges::max_element(refusals);
+            absent = "at most points, " + cause.substr(0, cause.find_first_of(",;"));
+            absent = absent.substr(0, absent.find(" at this point"));
+            continue;
+        }
+        out.put(text("curvature_", group.first), table);
+        groups.push_back({{"name", group.first},
+                          {"count", table.rows()},
+                          {"refused", codes.rows() - table.rows()},
+                          {"median_sectional", median_of(table.col(0))},
+                          {"median_mean", median_of(table.col(1))}});
+    }
+    return groups.empty() ? json{{"absent", absent}} : json{{"groups", groups}};
+}
+
+} // namespace jeffreys::detail
