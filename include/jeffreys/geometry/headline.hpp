@@ -20,9 +20,10 @@ inline const char* to_string(shape_kind kind) {
 }
 
 struct headline_options {
-    Index rank = 0;      ///< The manifold's dimension; 0 for as many as there are coordinates.
-    Index pairs = 64;    ///< Of samples, for the detour. 0 leaves it out, as a fold calls for.
-    Index shortened = 8; ///< How many of them may get a shortest path, if the verdict needs that.
+    Index rank = 0;        ///< The manifold's dimension; 0 for as many as there are coordinates.
+    Index pairs = 64;      ///< Of samples, for the detour. 0 leaves it out, as a fold calls for.
+    Index shortened = 8;   ///< How many of them may get a shortest path, if the verdict needs that.
+    Index max_knots = 512; ///< Of each such path.
 };
 
 /// What a manifold is like. docs/geometry/shape.md has the marks. NaN was not measured.

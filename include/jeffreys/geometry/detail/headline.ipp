@@ -76,7 +76,7 @@ inline bool measure_detour(manifold_headline& found, const any_decoder& map, con
     const double before = pairs.detour(count).value;
     const std::vector<shortest_path> paths =
         shortest_paths(map, area, pairs.from.topRows(count), pairs.to.topRows(count),
-                       {.tolerance = 2e-2, .starts = 1, .max_knots = 128}, runner);
+                       {.tolerance = 2e-2, .starts = 1, .max_knots = options.max_knots}, runner);
     Index settled = 0;
     for (Index i = 0; i < count; ++i) {
         pairs.lengths[i] = std::fmin(pairs.lengths[i], paths.begin()[i].length());
@@ -121,7 +121,8 @@ JEFFREYS_INLINE manifold_headline find_headline(const any_decoder& map, const an
     const bool shortest =
         options.pairs > 0 &&
         measure_detour(found, map, area, samples,
-                       {rank, options.pairs, decided ? 0 : options.shortened}, runner);
+                       {rank, options.pairs, decided ? 0 : options.shortened, options.max_knots},
+                       runner);
     const std::string bending = bending_text(found, rank, shortest);
     const std::string curled = text("This manifold is a curled sheet of ", rank, " dimensions: ");
     const auto say = [&](shape_kind kind, const auto&... words) {

@@ -18,7 +18,8 @@ JEFFREYS_INLINE json write_sampled_views(const described_arrays& out,
             judge_shape(manifold.map, manifold.area.value_or(unbounded(manifold.map.input_size())),
                         point_set(manifold.samples), manifold.widths,
                         {.rank = std::min(manifold.rank(), manifold.widths.widths.size()),
-                         .shortened = manifold.area ? headline_options{}.shortened : 0},
+                         .shortened = manifold.area ? headline_options{}.shortened : 0,
+                         .max_knots = 128},
                         manifold.runner)
                 .sentence;
     }

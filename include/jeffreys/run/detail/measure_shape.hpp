@@ -49,10 +49,12 @@ inline void measure_shape(sample_summary& found, const run_job& job, const manif
     const Index pairs = std::clamp<Index>(std::max(work / 2048, cheap / 8), 12, 64);
     // A shortest path takes some hundreds of log volumes. Fewer than four would show too little.
     const Index paths = found.region ? std::min<Index>(std::max(work / 8192, cheap / 64), 8) : 0;
-    found.shape = find_headline(
-        manifold.map, area, samples, widths,
-        {.rank = manifold.rank, .pairs = has_paths ? pairs : 0, .shortened = paths < 4 ? 0 : paths},
-        job.runner);
+    found.shape = find_headline(manifold.map, area, samples, widths,
+                                {.rank = manifold.rank,
+                                 .pairs = has_paths ? pairs : 0,
+                                 .shortened = paths < 4 ? 0 : paths,
+                                 .max_knots = cheap > 4096 ? 512 : 128},
+                                job.runner);
 }
 
 } // namespace jeffreys::detail
