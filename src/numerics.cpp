@@ -9,6 +9,7 @@
 #include <jeffreys/geometry/detail/boundary_distance.ipp>
 #include <jeffreys/geometry/detail/curvature.ipp>
 #include <jeffreys/geometry/detail/folds.ipp>
+#include <jeffreys/geometry/detail/found_path.ipp>
 #include <jeffreys/geometry/detail/headline.ipp>
 #include <jeffreys/geometry/detail/shortest_paths.ipp>
 #include <jeffreys/kernel/detail/activation.ipp>

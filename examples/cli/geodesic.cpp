@@ -42,7 +42,8 @@ void print_geodesics(const jf::geodesic_job& job, const jf::geodesic_summary& su
                   << " paths meet the region's wall, and may be shorter in a larger region.\n";
     }
     std::cout << "Wrote lengths.npy, " << (job.all_pairs ? "" : "paths.npy, ")
-              << "errors.npy and settled.npy in " << job.folder.string() << std::endl;
+              << "errors.npy and settled.npy in " << job.folder.string() << '\n'
+              << std::flush;
 }
 
 // The numbers are written by now, so a figure that cannot be drawn is only a warning.

@@ -6,53 +6,13 @@
 #include <jeffreys/core/executor_view.hpp>
 #include <jeffreys/core/executors.hpp>
 #include <jeffreys/core/types.hpp>
+#include <jeffreys/geometry/found_path.hpp>
+#include <jeffreys/geometry/path_options.hpp>
 #include <jeffreys/model/any_decoder.hpp>
 
-#include <cstdint>
-#include <string>
 #include <vector>
 
 namespace jeffreys {
-
-struct path_options {
-    double tolerance = 1e-3; ///< Of a length, relative.
-    /// The straight line, then the route through a neighbour graph, then lines bent at random.
-    Index starts = 3;
-    Index max_knots = 2000;
-    /// Codes for the graph, one a row. Without any it takes draws from the region, if it is proper.
-    matrix samples{};
-    Index graph_size = 256; ///< The most samples that it uses.
-    std::uint64_t seed = 0;
-};
-
-enum class path_verdict : std::uint8_t {
-    settled,          ///< No path nearby is shorter by more than the tolerance.
-    too_few_knots,    ///< At `max_knots`, chords still cut the path's corners.
-    still_shortening, ///< The iterations ran out.
-    model_failure,    ///< The decoder throws, gives NaN or jumps, on the path or next to it.
-    beaten,           ///< Of a matrix: the way through a third point is shorter.
-};
-
-/// The cause and the mend, in a few words.
-std::string to_string(path_verdict verdict);
-
-/// Straight pieces in the codes, which lie inside the region.
-struct shortest_path {
-    matrix knots;   ///< One a row, with both ends.
-    vector lengths; ///< Along the manifold, from the first knot to each. NaN if no path was found.
-    path_verdict verdict = path_verdict::settled;
-    double error = 0; ///< The length less a lower bound for paths nearby. Infinite without one.
-    bool meets_wall = false; ///< Between its ends, so that a larger region may hold a shorter one.
-
-    double length() const { return lengths[lengths.size() - 1]; }
-    bool settled() const { return verdict == path_verdict::settled; }
-
-    /// `count` codes at equal distances along the path.
-    matrix evenly_spaced(Index count) const;
-
-    /// The knots, and codes between them to make `count` or more. They are still the same path.
-    matrix padded(Index count) const;
-};
 
 /// The shortest path found from each row of `from` to that row of `to`. Only the region's walls
 /// count, not its weight. A path depends neither on the other pairs nor on the threads.

@@ -172,7 +172,10 @@ private:
         const double spread = std::sqrt(excess.cwiseAbs2().dot(shares));
         // Moving a share of the length gains at most that share times the spread.
         const double worth = task_.tolerance / 6;
-        for (double moved = 0.3; moved * spread > 2 * worth && moved > spread; moved /= 4) {
+        for (const double moved : {0.3, 0.075, 0.02, 0.005, 0.001}) {
+            if (!(moved * spread > 2 * worth && moved > spread)) {
+                break;
+            }
             knot_mesh mesh = now_.mesh;
             for (Index i = 0; i < excess.size(); ++i) {
                 mesh.shares[i] *= std::exp(std::clamp(moved / spread * excess[i], -1.0, 1.0));

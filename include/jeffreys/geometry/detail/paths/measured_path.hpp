@@ -1,7 +1,7 @@
 #pragma once
 
 #include <jeffreys/geometry/detail/paths/traced_path.hpp>
-#include <jeffreys/geometry/shortest_paths.hpp>
+#include <jeffreys/geometry/found_path.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jeffreys/geometry/detail/paths/candidate_path.hpp>
+#include <jeffreys/geometry/path_options.hpp>
 
 #include <algorithm>
 #include <cmath>

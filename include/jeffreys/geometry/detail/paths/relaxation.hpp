@@ -39,9 +39,10 @@ public:
             }
         }
         guess.solve(move.data());
-        for (auto one = used.rbegin(); one != used.rend(); ++one) {
-            add_scaled(move.data(), one->share - one->change.dot(move) / one->curvature,
-                       one->move.data(), move.size());
+        for (; !used.empty(); used.pop_back()) {
+            const secant& one = used.back();
+            add_scaled(move.data(), one.share - one.change.dot(move) / one.curvature,
+                       one.move.data(), move.size());
         }
         return move;
     }
