@@ -8,7 +8,7 @@ option(JEFFREYS_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(JEFFREYS_BUILD_PAPER "Build the reproduction of the paper, which needs the tool and LIBSVM" OFF)
 option(JEFFREYS_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 set(JEFFREYS_COMPONENTS "${JEFFREYS_COMPONENTS}" CACHE STRING
-    "Optional targets to define: any of openmp, json, onnx, zlib, hdf5 and mpi")
+    "Optional targets to define: any of openmp, json, onnx, zlib, hdf5, mpi and sundials")
 
 include(GNUInstallDirs)
 include(cmake/jeffreys-dependencies.cmake)

@@ -1,6 +1,6 @@
 # Finds what the library needs, both in its own build and for find_package(jeffreys).
 
-set(jeffreys_components "compiled, openmp, json, onnx, zlib, hdf5 and mpi")
+set(jeffreys_components "compiled, openmp, json, onnx, zlib, hdf5, mpi and sundials")
 
 # Sets jeffreys_missing to a sentence if Eigen or Boost is lacking. The argument is QUIET, or none.
 macro(jeffreys_find_required)
@@ -36,6 +36,36 @@ function(jeffreys_add_compiled folder)
   endforeach()
 endfunction()
 
+# Defines jeffreys::cvodes_libraries if SUNDIALS 6 or later is found. Its own CMake package is not
+# used, since that fails without the dependencies of all its other parts.
+function(jeffreys_find_cvodes)
+  find_path(JEFFREYS_SUNDIALS_INCLUDE_DIR sundials/sundials_context.h) # new in version 6
+  find_library(JEFFREYS_SUNDIALS_CVODES sundials_cvodes)
+  if(TARGET jeffreys::cvodes_libraries OR NOT JEFFREYS_SUNDIALS_INCLUDE_DIR
+     OR NOT JEFFREYS_SUNDIALS_CVODES)
+    return()
+  endif()
+  set(libraries ${JEFFREYS_SUNDIALS_CVODES})
+  file(READ ${JEFFREYS_SUNDIALS_INCLUDE_DIR}/sundials/sundials_config.h settings)
+  if(NOT settings MATCHES "\n#define SUNDIALS_VERSION_MAJOR 6\n")
+    find_library(JEFFREYS_SUNDIALS_CORE sundials_core)
+    if(NOT JEFFREYS_SUNDIALS_CORE)
+      return()
+    endif()
+    list(APPEND libraries ${JEFFREYS_SUNDIALS_CORE})
+    if(settings MATCHES "\n#define SUNDIALS_MPI_ENABLED 1") # then all its headers include mpi.h
+      find_package(MPI QUIET COMPONENTS CXX)
+      if(NOT TARGET MPI::MPI_CXX)
+        return()
+      endif()
+      list(APPEND libraries MPI::MPI_CXX)
+    endif()
+  endif()
+  add_library(jeffreys::cvodes_libraries INTERFACE IMPORTED ${jeffreys_target_scope})
+  target_include_directories(jeffreys::cvodes_libraries INTERFACE ${JEFFREYS_SUNDIALS_INCLUDE_DIR})
+  target_link_libraries(jeffreys::cvodes_libraries INTERFACE ${libraries})
+endfunction()
+
 # Defines jeffreys::NAME if its dependency is found. `mode` is REQUIRED or QUIET.
 macro(jeffreys_add_component name mode)
   if("${name}" STREQUAL "openmp")
@@ -66,6 +96,15 @@ macro(jeffreys_add_component name mode)
   elseif("${name}" STREQUAL "mpi")
     find_package(MPI ${mode} COMPONENTS CXX)
     set(jeffreys_dependency MPI::MPI_CXX)
+  elseif("${name}" STREQUAL "sundials")
+    jeffreys_find_cvodes()
+    set(jeffreys_dependency jeffreys::cvodes_libraries)
+    if(NOT TARGET jeffreys::cvodes_libraries)
+      set(jeffreys_dependency "CVODES of SUNDIALS 6 or 7 (libsundials-dev)")
+      if("${mode}" STREQUAL "REQUIRED")
+        message(FATAL_ERROR "The component sundials needs ${jeffreys_dependency}, which was not found")
+      endif()
+    endif()
   elseif("${name}" STREQUAL "compiled")
     set(jeffreys_dependency "the language CXX") # the target is there without being asked for
   elseif("${mode}" STREQUAL "REQUIRED")

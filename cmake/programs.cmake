@@ -19,6 +19,7 @@ jeffreys_add_component(openmp QUIET)
 jeffreys_add_component(hdf5 QUIET)
 if(JEFFREYS_BUILD_TESTS OR JEFFREYS_BUILD_BENCHMARKS)
   jeffreys_add_component(mpi QUIET)
+  jeffreys_add_component(sundials REQUIRED)
 endif()
 if(NOT TARGET jeffreys::openmp)
   message(WARNING "OpenMP was not found, so everything will run on one thread. With Apple's clang: "

@@ -15,6 +15,8 @@
 #include <jeffreys/kernel/detail/activation.ipp>
 #include <jeffreys/kernel/detail/jacobian_volume.ipp>
 #include <jeffreys/model/detail/network.ipp>
+#include <jeffreys/model/detail/ode/ode_decoder.ipp>
+#include <jeffreys/model/detail/ode/odeint_solver.ipp>
 #include <jeffreys/sampling/detail/chain.ipp>
 #include <jeffreys/sampling/detail/ensemble_driver.ipp>
 #include <jeffreys/sampling/detail/ladders.ipp>

@@ -22,7 +22,8 @@ function(jeffreys_add_test name)
 endfunction()
 
 add_library(test_support STATIC support/main.cpp)
-target_link_libraries(test_support PUBLIC jeffreys_program doctest::doctest rapidcheck)
+target_link_libraries(test_support PUBLIC jeffreys_program jeffreys::sundials doctest::doctest
+                                          rapidcheck)
 target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PUBLIC JEFFREYS_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_compile_options(test_support PUBLIC ${JEFFREYS_TEST_FLAGS})

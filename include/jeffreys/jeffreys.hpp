@@ -38,6 +38,9 @@
 #include <jeffreys/model/function_decoders.hpp>
 #include <jeffreys/model/graph.hpp>
 #include <jeffreys/model/network.hpp>
+#include <jeffreys/model/ode_decoder.hpp>
+#include <jeffreys/model/ode_model.hpp>
+#include <jeffreys/model/ode_options.hpp>
 #include <jeffreys/model/output_noise.hpp>
 #include <jeffreys/model/user_function.hpp>
 

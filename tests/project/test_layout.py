@@ -64,7 +64,8 @@ class Layout(unittest.TestCase):
                     if layer_of(header) not in ("io", "run", "report")} - reachable(UMBRELLA)
         left_out -= reachable("jeffreys/model/detail/graph/builder.hpp")  # only files make graphs
         left_out -= {"jeffreys/model/detail/graph/builder.hpp"}
-        self.assertEqual(left_out, {"jeffreys/core/mpi_executor.hpp",
+        left_out -= reachable("jeffreys/model/cvodes.hpp")
+        self.assertEqual(left_out, {"jeffreys/core/mpi_executor.hpp", "jeffreys/model/cvodes.hpp",
                                     "jeffreys/sampling/stop_on_signal.hpp"})
 
     def test_no_header_forces_a_setting_on_eigen(self):
