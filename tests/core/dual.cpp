@@ -5,6 +5,9 @@
 #include "support/testing.hpp"
 
 #include <Eigen/Cholesky>
+#include <boost/math/special_functions/erf.hpp>
+#include <boost/numeric/odeint/stepper/controlled_runge_kutta.hpp>
+#include <boost/numeric/odeint/stepper/runge_kutta_dopri5.hpp>
 
 #include <array>
 #include <cmath>
@@ -53,6 +56,7 @@ TEST_CASE("a dual's functions have the values of the standard ones, and their sl
         CHECK_DUAL(pow(x, 2) + pow(x, -3) + pow(x + 1, 0.3) + pow(2.5, x) + pow(x + 1, x), at);
         CHECK_DUAL(hypot(x, 2 * x + 1) + atan2(x, x * x - 1), at);
         CHECK_DUAL(abs(x) + fmin(x, 2 * x) + 3 * fmax(x, 0.1) + floor(x) + ceil(x), at);
+        CHECK_DUAL(tgamma(x) + fmod(7 * x, x + 2) + ldexp(x, 3) + round(x) + 2 * trunc(4 * x), at);
     }
 }
 
@@ -88,7 +92,27 @@ TEST_CASE("a dual of duals gives second derivatives") {
     CHECK(curvature(pow(x, x)) == doctest::Approx(2));
     CHECK(curvature(pow(x - 1, 2)) == 2);
     CHECK(curvature(exp(2 * x)) == doctest::Approx(4 * std::exp(2)));
+    CHECK(curvature(digamma(x)) == doctest::Approx(-2 * 1.2020569031596)); // -2 zeta(3)
+    CHECK(curvature(sinc(x - 1)) == doctest::Approx(-1.0 / 3));
+    CHECK(curvature(lambert_w0(x - 1)) == doctest::Approx(-2));
     CHECK(curvature(lgamma(x)) == doctest::Approx(std::numbers::pi * std::numbers::pi / 6));
+}
+
+TEST_CASE("a dual serves Boost's templates, as Boost's own forward-mode numbers do") {
+    namespace odeint = boost::numeric::odeint;
+    using number = jf::dual<1>;
+    using state = std::array<number, 1>;
+    const number x = number::variable(0.7, 0);
+    CHECK(boost::math::erf(x).tangents[0] == doctest::Approx(erf(x).tangents[0]));
+
+    odeint::controlled_runge_kutta<odeint::runge_kutta_dopri5<state, number>> stepper;
+    const auto decay = [&](const state& y, state& change, number) { change[0] = -x * y[0]; };
+    state y{1};
+    number time = 0;
+    number step = 0.1;
+    CHECK(stepper.try_step(decay, y, time, step) == odeint::success);
+    CHECK(y[0].tangents[0] == doctest::Approx(-0.1 * std::exp(-0.07)));
+    CHECK(static_cast<double>(time) == 0.1);
 }
 
 TEST_CASE("autodiff_density differentiates Eigen's algebra, in as many calls as it needs") {

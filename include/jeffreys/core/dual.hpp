@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jeffreys/core/detail/dual_extras.hpp>
 #include <jeffreys/core/detail/dual_in_eigen.hpp>
 #include <jeffreys/core/detail/gamma_functions.hpp>
 #include <jeffreys/core/detail/tangents.hpp>
@@ -11,6 +12,7 @@
 #include <numbers>
 #include <ostream>
 #include <type_traits>
+#include <utility>
 
 namespace jeffreys {
 
@@ -18,7 +20,7 @@ namespace jeffreys {
 /// It is an Eigen scalar, and mixes with doubles. Call its functions without std::. `Real` may be
 /// a dual in turn, for second derivatives. Comparisons look at the value alone.
 template <int Width, class Real = double>
-class dual {
+class dual : public detail::dual_extras<dual<Width, Real>> {
     static_assert(Width >= 0, "a dual has no tangents, or some");
 
 public:
@@ -30,6 +32,13 @@ public:
     /// A constant.
     template <detail::constant_of<Real> Constant>
     constexpr dual(const Constant& constant) : value(static_cast<Real>(constant)) {}
+
+    /// The value, without its derivatives.
+    template <class Plain>
+        requires std::is_arithmetic_v<Plain>
+    explicit operator Plain() const {
+        return static_cast<Plain>(value);
+    }
 
     /// The variable of tangent `direction`.
     static dual variable(const Real& at, int direction) {
@@ -77,7 +86,7 @@ public:
 
     template <detail::constant_of<Real> Constant>
     [[gnu::always_inline]] friend dual operator+(const dual& x, const Constant& c) {
-        return x.map(x.value + static_cast<Real>(c), [](const auto& t) { return t; });
+        return x.map(x.value + plain(c), [](const auto& t) { return t; });
     }
     template <detail::constant_of<Real> Constant>
     [[gnu::always_inline]] friend dual operator+(const Constant& c, const dual& x) {
@@ -85,7 +94,7 @@ public:
     }
     template <detail::constant_of<Real> Constant>
     [[gnu::always_inline]] friend dual operator-(const dual& x, const Constant& c) {
-        return x + -static_cast<Real>(c);
+        return x + -plain(c);
     }
     template <detail::constant_of<Real> Constant>
     [[gnu::always_inline]] friend dual operator-(const Constant& c, const dual& x) {
@@ -93,7 +102,7 @@ public:
     }
     template <detail::constant_of<Real> Constant>
     [[gnu::always_inline]] friend dual operator*(const dual& x, const Constant& c) {
-        const auto factor = static_cast<Real>(c);
+        const auto factor = plain(c);
         return x.map(x.value * factor, [&](const auto& t) { return factor * t; });
     }
     template <detail::constant_of<Real> Constant>
@@ -102,12 +111,12 @@ public:
     }
     template <detail::constant_of<Real> Constant>
     [[gnu::always_inline]] friend dual operator/(const dual& x, const Constant& c) {
-        const Real inverse = 1 / static_cast<Real>(c);
-        return x.map(x.value / static_cast<Real>(c), [&](const auto& t) { return inverse * t; });
+        const auto inverse = 1 / plain(c);
+        return x.map(x.value / plain(c), [&](const auto& t) { return inverse * t; });
     }
     template <detail::constant_of<Real> Constant>
     [[gnu::always_inline]] friend dual operator/(const Constant& c, const dual& x) {
-        const Real ratio = static_cast<Real>(c) / x.value;
+        const Real ratio = plain(c) / x.value;
         return x.chain(ratio, -ratio / x.value);
     }
 
@@ -129,25 +138,23 @@ public:
     friend bool operator==(const dual& x, const dual& y) { return x.value == y.value; }
     friend auto operator<=>(const dual& x, const dual& y) { return x.value <=> y.value; }
 
-    friend bool isfinite(const dual& x) { return std::isfinite(x.innermost()); }
-    friend bool isinf(const dual& x) { return std::isinf(x.innermost()); }
-    friend bool isnan(const dual& x) { return std::isnan(x.innermost()); }
+    friend bool isfinite(const dual& x) { return std::isfinite(static_cast<double>(x)); }
+    friend bool isinf(const dual& x) { return std::isinf(static_cast<double>(x)); }
+    friend bool isnan(const dual& x) { return std::isnan(static_cast<double>(x)); }
 
-    friend dual abs(const dual& x) { return std::signbit(x.innermost()) ? -x : x; }
+    friend dual abs(const dual& x) { return std::signbit(static_cast<double>(x)) ? -x : x; }
     friend dual fabs(const dual& x) { return abs(x); }
     friend dual min(const dual& x, const dual& y) { return y < x ? y : x; }
     friend dual max(const dual& x, const dual& y) { return x < y ? y : x; }
     friend dual fmin(const dual& x, const dual& y) { return isnan(x) ? y : min(x, y); }
     friend dual fmax(const dual& x, const dual& y) { return isnan(x) ? y : max(x, y); }
-    friend dual floor(const dual& x) { return std::floor(x.innermost()); }
-    friend dual ceil(const dual& x) { return std::ceil(x.innermost()); }
 
     // Functions, each with its slope in terms of the argument `a` and the result `f`.
 
 #define JEFFREYS_DUAL_FUNCTION(name, slope)                                                        \
     friend dual name(const dual& x) {                                                              \
         using detail::gamma_functions::digamma, detail::gamma_functions::lgamma,                   \
-            detail::gamma_functions::trigamma;                                                     \
+            detail::gamma_functions::tetragamma, detail::gamma_functions::trigamma;                \
         using std::acos, std::acosh, std::asin, std::asinh, std::atan, std::atanh, std::cbrt,      \
             std::cos, std::cosh, std::erf, std::erfc, std::exp, std::expm1, std::hypot, std::log,  \
             std::log10, std::log1p, std::log2, std::sin, std::sinh, std::sqrt, std::tan,           \
@@ -186,6 +193,7 @@ public:
     JEFFREYS_DUAL_FUNCTION(erfc, -2 * std::numbers::inv_sqrtpi * exp(-a * a))
     JEFFREYS_DUAL_FUNCTION(lgamma, digamma(a))
     JEFFREYS_DUAL_FUNCTION(digamma, trigamma(a))
+    JEFFREYS_DUAL_FUNCTION(trigamma, tetragamma(a))
     // clang-format on
 #undef JEFFREYS_DUAL_FUNCTION
 
@@ -193,7 +201,7 @@ public:
     template <detail::constant_of<Real> Constant>
     friend dual pow(const dual& x, const Constant& exponent) {
         using std::pow;
-        const auto p = static_cast<Real>(exponent);
+        const auto p = plain(exponent);
         if constexpr (std::is_arithmetic_v<Constant>) {
             if (exponent == 2) {
                 return x * x;
@@ -206,8 +214,8 @@ public:
     template <detail::constant_of<Real> Constant>
     friend dual pow(const Constant& base, const dual& y) {
         using std::pow;
-        const Real f = pow(static_cast<Real>(base), y.value);
-        return y.chain(f, slope_by_exponent(static_cast<Real>(base), f));
+        const Real f = pow(plain(base), y.value);
+        return y.chain(f, slope_by_exponent(plain(base), f));
     }
 
     friend dual pow(const dual& x, const dual& y) {
@@ -232,24 +240,29 @@ public:
     friend std::ostream& operator<<(std::ostream& out, const dual& x) { return out << x.value; }
 
 private:
-    template <int, class>
-    friend class dual;
-
-    double innermost() const {
-        if constexpr (std::is_arithmetic_v<Real>) {
-            return value;
-        } else {
-            return value.innermost();
-        }
+    /// A plain number stays plain, since a Real may have tangents to multiply.
+    template <detail::constant_of<Real> Constant>
+    [[gnu::always_inline]] static auto plain(const Constant& c) {
+        return static_cast<std::conditional_t<std::is_arithmetic_v<Constant>, double, Real>>(c);
     }
 
     template <std::invocable<Real, Real> Rule>
     [[gnu::always_inline]] dual zip(const dual& other, const Real& result, const Rule& rule) const {
-        dual out(result);
-        detail::combine_tangents<Width>(tangents.data(), other.tangents.data(), out.tangents.data(),
-                                        rule);
-        return out;
+        if constexpr (std::is_arithmetic_v<Real>) {
+            dual out(result);
+            detail::combine_tangents<Width>(tangents.data(), other.tangents.data(),
+                                            out.tangents.data(), rule);
+            return out;
+        } else {
+            return dual(*this, other, result, rule, std::make_index_sequence<Width>{});
+        }
     }
+
+    /// Builds each tangent in its place: to clear a dual of duals first costs as much as the rule.
+    template <std::invocable<Real, Real> Rule, std::size_t... I>
+    [[gnu::always_inline]] dual(const dual& x, const dual& y, const Real& result, const Rule& rule,
+                                std::index_sequence<I...> /*each*/)
+        : tangents{rule(x.tangents[I], y.tangents[I])...}, value(result) {}
 
     template <std::invocable<Real> Rule>
     [[gnu::always_inline]] dual map(const Real& result, const Rule& rule) const {
@@ -259,14 +272,16 @@ private:
     /// From exp(-2 |a|), since 1 - tanh^2 loses every digit in the tails.
     static Real tanh_slope(const Real& decay) { return 4 * decay / ((1 + decay) * (1 + decay)); }
 
-    static Real slope_by_base(const Real& base, const Real& exponent) {
+    template <detail::constant_of<Real> Exponent>
+    static Real slope_by_base(const Real& base, const Exponent& exponent) {
         using std::pow;
-        return Width == 0 || (exponent == 0 && (base == 0 || std::is_arithmetic_v<Real>))
+        return Width == 0 || (exponent == 0 && (base == 0 || std::is_arithmetic_v<Exponent>))
                    ? Real(0)
                    : exponent * pow(base, exponent - 1);
     }
 
-    static Real slope_by_exponent(const Real& base, const Real& power) {
+    template <detail::constant_of<Real> Base>
+    static Real slope_by_exponent(const Base& base, const Real& power) {
         using std::log;
         return Width == 0 || power == 0 ? Real(0) : power * log(base);
     }

@@ -1,42 +1,23 @@
 #pragma once
 
 #include <jeffreys/core/concepts.hpp>
+#include <jeffreys/core/dual.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/model/user_function.hpp>
 
-#include <boost/math/differentiation/autodiff.hpp>
-
+#include <algorithm>
 #include <cmath>
 #include <concepts>
-#include <cstddef>
 #include <utility>
-
-// Lets a user's function mix Eigen arrays of double with arrays of differentiated numbers.
-template <class Real, std::size_t Order, class Operation>
-struct Eigen::ScalarBinaryOpTraits<boost::math::differentiation::detail::fvar<Real, Order>, double,
-                                   Operation> {
-    using ReturnType = boost::math::differentiation::detail::fvar<Real, Order>;
-};
-
-template <class Real, std::size_t Order, class Operation>
-struct Eigen::ScalarBinaryOpTraits<double, boost::math::differentiation::detail::fvar<Real, Order>,
-                                   Operation> {
-    using ReturnType = boost::math::differentiation::detail::fvar<Real, Order>;
-};
 
 namespace jeffreys {
 
 /// A decoder from a templated function(x, y) that writes the outputs y at the parameters x. Both
-/// are Eigen vectors, of double or of Boost.Math's forward-mode numbers, so call exp, sin and the
-/// like without std::. A Jacobian costs d calls, and the density's gradient d (d + 1) / 2 more.
+/// are Eigen vectors, of double or of duals, so call exp, sin and the like without std::. A
+/// Jacobian is one call for up to 24 parameters.
 template <class Function>
 class autodiff_decoder : public detail::user_function<Function> {
-    using dual = boost::math::differentiation::autodiff_fvar<double, 1>;
-    using double_dual = boost::math::differentiation::autodiff_fvar<double, 1, 1>;
-    template <class Number>
-    using numbers = Eigen::Matrix<Number, Eigen::Dynamic, 1>;
-
     static_assert(std::invocable<const Function&, const vector&, vector&>,
                   "autodiff_decoder needs a function of the form [](const auto& x, auto& y) {...}");
 
@@ -51,99 +32,140 @@ public:
     linearization linearize(const vector_view& point) const {
         detail::require_inputs(*this, point.size());
         linearization at{vector(this->output_size()), matrix(this->output_size(), point.size())};
-        numbers<dual> x = point.cast<dual>();
-        for (Index j = 0; j < point.size(); ++j) {
-            x[j] = boost::math::differentiation::make_fvar<double, 1>(point[j]);
-            const numbers<dual> y = this->call(x);
-            x[j] = dual(point[j]);
-            for (Index i = 0; i < y.size(); ++i) {
-                at.output[i] = y[i][0];
-                at.jacobian(i, j) = unless_failed(y[i][0], y[i][1]);
-            }
+        for (Index first = 0; first < point.size();) {
+            const Index left = point.size() - first;
+            first += left <= 8    ? columns_from<8>(first, point, at)
+                     : left <= 16 ? columns_from<16>(first, point, at)
+                                  : columns_from<24>(first, point, at);
         }
         if (!at.jacobian.allFinite()) {
-            at.output = this->output(point);
-            for (Index j = 0; j < point.size(); ++j) {
-                const vector step = this->step_along(vector::Unit(point.size(), j),
-                                                     std::cbrt(jacobian_accuracy())) *
-                                    vector::Unit(point.size(), j);
-                vector slopes = at.jacobian.col(j);
-                fill_gaps(slopes, at.output, [&]() -> vector {
-                    return (this->output(point + step) - this->output(point - step)) /
-                           (2 * step[j]);
-                });
-                at.jacobian.col(j) = slopes;
-            }
+            fill_jacobian(point, at);
         }
         return at;
     }
 
     vector second_derivative(const vector_view& point, const vector_view& direction) const {
+        detail::require_inputs(*this, point.size());
         detail::require_inputs(*this, direction.size());
-        return mixed_derivative(point, direction, direction);
+        Eigen::VectorX<dual<1, dual<1>>> x(point.size());
+        for (Index j = 0; j < point.size(); ++j) {
+            x[j] = point[j];
+            x[j].value.tangents[0] = x[j].tangents[0].value = direction[j];
+        }
+        const auto y = this->call(x);
+        vector bend(y.size());
+        for (Index i = 0; i < y.size(); ++i) {
+            bend[i] = unless_failed(y[i], y[i].tangents[0].tangents[0]);
+        }
+        fill_bend(point, direction, direction, bend);
+        return bend;
     }
 
-    /// The gradient by the point of the sum of cotangent .* J.
+    /// The gradient by the point of the sum of cotangent .* J. It needs every output's Hessian,
+    /// which is symmetric, so there is one call for each block of its lower triangle.
     vector jacobian_pullback(const vector_view& point, const matrix& cotangent) const {
-        const Index size = this->input_size();
-        detail::require(cotangent.rows() == this->output_size() && cotangent.cols() == size,
+        detail::require_inputs(*this, point.size());
+        detail::require(cotangent.rows() == this->output_size() && cotangent.cols() == point.size(),
                         "a cotangent must have the shape of the Jacobian");
-        vector gradient = vector::Zero(size);
-        for (Index j = 0; j < size; ++j) {
-            for (Index k = 0; k <= j; ++k) {
-                const vector bend =
-                    mixed_derivative(point, vector::Unit(size, j), vector::Unit(size, k));
-                gradient[k] += cotangent.col(j).dot(bend);
-                gradient[j] += k < j ? cotangent.col(k).dot(bend) : 0;
+        vector gradient = vector::Zero(point.size());
+        for (Index rows = 0; rows < point.size(); rows += block) {
+            for (Index columns = 0; columns <= rows; columns += block) {
+                pull_block(point, cotangent, rows, columns, gradient);
             }
         }
         return gradient;
     }
 
 private:
+    static constexpr int block = 4; // wider ones waste more on the diagonal than they save in calls
+
     /// A NaN that the function assigns is a constant, whose derivative would read 0.
-    static double unless_failed(double value, double derivative) {
-        return std::isfinite(value) ? derivative : detail::not_a_number;
+    template <class Dual>
+    static double unless_failed(const Dual& output, double derivative) {
+        return isfinite(output) ? derivative : detail::not_a_number;
     }
 
-    /// A derivative can be 0 * inf or inf / inf where the value is finite, as in pow at 0 or a
-    /// saturated tanh. Only such entries are taken from `differences()`.
-    template <std::invocable Differences>
-    static void fill_gaps(vector& derivatives, const vector& outputs,
-                          const Differences& differences) {
-        if (!derivatives.allFinite() && outputs.allFinite()) {
-            derivatives = derivatives.array().isFinite().select(derivatives, differences());
-        }
-    }
-
-    /// The derivative of output(point + s u + t v) by s and t, at 0.
-    vector mixed_derivative(const vector_view& point, const vector_view& u,
-                            const vector_view& v) const {
-        detail::require_inputs(*this, point.size());
-        const double_dual s(boost::math::differentiation::make_fvar<double, 1>(0));
-        const double_dual t =
-            boost::math::differentiation::make_fvar<double, 0, 1>(0) * double_dual(1);
-        numbers<double_dual> x(point.size());
+    /// Writes up to `Width` columns, and returns how many.
+    template <int Width>
+    Index columns_from(Index first, const vector_view& point, linearization& at) const {
+        const Index count = std::min<Index>(Width, point.size() - first);
+        Eigen::VectorX<dual<Width>> x(point.size());
         for (Index j = 0; j < point.size(); ++j) {
-            x[j] = point[j] + s * u[j] + t * v[j];
+            x[j].value = point[j];
         }
-        const numbers<double_dual> y = this->call(x);
-        vector result(y.size());
+        for (Index j = 0; j < count; ++j) {
+            x[first + j].tangents[j] = 1;
+        }
+        const auto y = this->call(x);
         for (Index i = 0; i < y.size(); ++i) {
-            result[i] = unless_failed(y[i][0][0], y[i][1][1]);
+            at.output[i] = y[i].value;
+            for (Index j = 0; j < count; ++j) {
+                at.jacobian(i, first + j) = unless_failed(y[i], y[i].tangents[j]);
+            }
         }
-        if (!result.allFinite()) {
-            fill_gaps(result, this->output(point), [&]() -> vector {
-                const double share = std::pow(jacobian_accuracy(), 0.25);
-                const double a = this->step_along(u, share);
-                const double b = this->step_along(v, share);
-                const auto across = [&](const vector& from) -> vector {
-                    return this->output(from + b * v) - this->output(from - b * v);
-                };
-                return (across(point + a * u) - across(point - a * u)) / (4 * a * b);
-            });
+        return count;
+    }
+
+    void pull_block(const vector_view& point, const matrix& cotangent, Index rows, Index columns,
+                    vector& gradient) const {
+        const Index size = point.size();
+        const Index height = std::min<Index>(block, size - rows);
+        const Index width = std::min<Index>(block, size - columns);
+        Eigen::VectorX<dual<block, dual<block>>> x(size);
+        for (Index j = 0; j < size; ++j) {
+            x[j].value.value = point[j];
         }
-        return result;
+        for (Index j = 0; j < height; ++j) {
+            x[rows + j].tangents[j].value = 1;
+        }
+        for (Index k = 0; k < width; ++k) {
+            x[columns + k].value.tangents[k] = 1;
+        }
+        const auto y = this->call(x);
+        vector bend(y.size());
+        for (Index j = rows; j < rows + height; ++j) {
+            for (Index k = columns; k < columns + width && k <= j; ++k) {
+                for (Index i = 0; i < y.size(); ++i) {
+                    bend[i] = unless_failed(y[i], y[i].tangents[j - rows].tangents[k - columns]);
+                }
+                if (!bend.allFinite()) {
+                    fill_bend(point, vector::Unit(size, j), vector::Unit(size, k), bend);
+                }
+                gradient[k] += cotangent.col(j).dot(bend);
+                gradient[j] += k < j ? cotangent.col(k).dot(bend) : 0;
+            }
+        }
+    }
+
+    // Behind an overflow, as in 1 / (1 + exp(1000 x)), a derivative is 0 * inf though the value is
+    // finite. Only such entries are taken from central differences.
+
+    void fill_jacobian(const vector_view& point, linearization& at) const {
+        at.output = this->output(point);
+        for (Index j = 0; j < point.size() && at.output.allFinite(); ++j) {
+            if (auto slopes = at.jacobian.col(j); !slopes.allFinite()) {
+                const vector axis = vector::Unit(point.size(), j);
+                const double step = this->step_along(axis, std::cbrt(jacobian_accuracy()));
+                const vector rise = across(point, step * axis) / (2 * step);
+                slopes = slopes.array().isFinite().select(slopes, rise);
+            }
+        }
+    }
+
+    /// `bend` is the derivative of output(point + s u + t v) by s and t.
+    void fill_bend(const vector_view& point, const vector_view& u, const vector_view& v,
+                   vector& bend) const {
+        if (!bend.allFinite() && this->output(point).allFinite()) {
+            const double share = std::pow(jacobian_accuracy(), 0.25);
+            const double a = this->step_along(u, share);
+            const double b = this->step_along(v, share);
+            const vector twist = across(point + a * u, b * v) - across(point - a * u, b * v);
+            bend = bend.array().isFinite().select(bend, twist / (4 * a * b));
+        }
+    }
+
+    vector across(const vector& centre, const vector& step) const {
+        return this->output(centre + step) - this->output(centre - step);
     }
 };
 

@@ -2,6 +2,7 @@
 
 #include <boost/math/special_functions/digamma.hpp>
 #include <boost/math/special_functions/gamma.hpp>
+#include <boost/math/special_functions/polygamma.hpp>
 #include <boost/math/special_functions/trigamma.hpp>
 
 #include <cmath>
@@ -33,6 +34,11 @@ Real digamma(Real x) {
 template <std::floating_point Real>
 Real trigamma(Real x) {
     return boost::math::trigamma(x, quiet{});
+}
+
+template <std::floating_point Real>
+Real tetragamma(Real x) {
+    return boost::math::polygamma(2, x, quiet{});
 }
 
 } // namespace jeffreys::detail::gamma_functions
