@@ -7,6 +7,8 @@ dependencies:
   - numpyro
   - emcee
   - arviz
+  - casadi
+  - scipy
   - cmdstan
   - h5py
   - onnx

@@ -72,7 +72,8 @@ inline std::string solve_condition(ode_system& system, const ode_condition& cond
     auto next = times.begin();
     matrix now(seen.rows(), seen.cols() / std::ssize(times));
     leg.record = [&] {
-        system.observe(*next, leg.state.data(), now.data());
+        leg.retried(leg.state.data(), now.data(), now.size(),
+                    [&](const double* state) { system.observe(*next, state, now.data()); });
         seen.middleCols((next++ - times.begin()) * now.cols(), now.cols()) = now;
     };
     while (next != times.end() && *next == condition.start_time) {

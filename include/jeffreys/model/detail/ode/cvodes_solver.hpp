@@ -10,9 +10,9 @@
 #include <cvodes/cvodes.h>
 
 #include <exception>
-#include <limits>
 #include <memory>
 #include <new>
+#include <utility>
 
 namespace jeffreys::detail {
 
@@ -90,6 +90,9 @@ private:
             double reached = 0;
             CVodeSetMaxNumSteps(memory_.get(), leg_.steps_left);
             outcome = CVode(memory_.get(), stop - leg_.begin, state_.get(), &reached, CV_NORMAL);
+            if (outcome == CV_TSTOP_RETURN) { // the state is at the leg's end, whatever was asked
+                CVodeGetDky(memory_.get(), stop - leg_.begin, 0, state_.get());
+            }
             CVodeGetNumSteps(memory_.get(), &taken);
             leg_.steps_left -= taken - std::exchange(steps_, taken);
             leg_.time = outcome >= 0 ? stop : leg_.begin + reached;
@@ -103,20 +106,14 @@ private:
         return outcome >= 0;
     }
 
-    std::string reason(int outcome) const {
+    const char* reason(int outcome) const {
         double step = 0;
         CVodeGetCurrentStep(memory_.get(), &step);
-        const double elapsed = leg_.time - leg_.begin;
-        if (!finite_) {
-            return "the rates or their derivatives are not finite";
+        if (outcome == CV_TOO_MUCH_ACC) {
+            return "the tolerance is below rounding";
         }
-        if (outcome == CV_ERR_FAILURE || outcome == CV_CONV_FAILURE ||
-            (elapsed > 0 && step < 1e-14 * elapsed)) {
-            return "the steps have shrunk to nothing, as at a singularity";
-        }
-        return outcome == CV_TOO_MUCH_WORK  ? "max_steps is used up"
-               : outcome == CV_TOO_MUCH_ACC ? "the tolerance is below rounding"
-                                            : text("CVODES gave the code ", outcome);
+        const bool moving = step >= 1e-14 * (leg_.time - leg_.begin);
+        return outcome == CV_TOO_MUCH_WORK && moving ? "max_steps is used up" : leg_.obstacle();
     }
 
     /// No exception may pass through C. On 1, CVODES tries a shorter step; on -1 it stops.
@@ -124,8 +121,7 @@ private:
     static int guarded(void* data, const Task& task) {
         auto& self = *static_cast<cvodes_solver*>(data);
         try {
-            self.finite_ = task(self.leg_);
-            return self.finite_ ? 0 : 1;
+            return task(self.leg_) ? 0 : 1;
         } catch (...) {
             self.thrown_ = std::current_exception();
             return -1;
@@ -144,7 +140,9 @@ private:
                         void* data, N_Vector /*spare*/, N_Vector /*spare*/, N_Vector /*spare*/) {
         return guarded(data, [&](ode_leg& leg) {
             double* first = SM_DATA_D(slopes);
-            leg.system.jacobian(leg.inside(leg.begin + time), numbers_of(state), first);
+            leg.retried(numbers_of(state), first, SM_LDATA_D(slopes), [&](const double* with) {
+                leg.system.jacobian(leg.inside(leg.begin + time), with, first);
+            });
             std::replace_if(
                 first, first + SM_LDATA_D(slopes), [](double x) { return !std::isfinite(x); }, 0);
             return true;
@@ -165,7 +163,6 @@ private:
     owned<void*> memory_;
     std::exception_ptr thrown_;
     long steps_ = 0;
-    bool finite_ = true;
 };
 
 inline void integrate_by_cvodes(ode_leg& leg) { cvodes_solver(leg).integrate(); }

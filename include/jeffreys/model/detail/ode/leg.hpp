@@ -27,12 +27,44 @@ struct ode_leg {
     std::span<const double> stops{}; ///< In (begin, end], in order.
     std::function<void()> record{};  ///< To call at each of them.
     std::string failure{};           ///< Why the solver gave up, if it did.
+    double last_not_finite = -infinity;
 
     /// Whether they are finite.
     bool rates(double at, const double* from, double* change) {
         interruption_point();
-        system.rates(inside(at), from, change);
-        return std::isfinite(vector::Map(change, system.size()).sum());
+        const bool finite = retried(from, change, system.size(), [&](const double* with) {
+            system.rates(inside(at), with, change);
+        });
+        last_not_finite = finite ? last_not_finite : at;
+        return finite;
+    }
+
+    /// Calls a function of the state, and says whether its results are finite. An amount that has
+    /// decayed may dip below 0 by the solver's error, where a power of it is NaN; the function is
+    /// then called again with 0 in its place.
+    template <std::invocable<const double*> Function>
+    bool retried(const double* from, const double* results, Index count,
+                 const Function& function) const {
+        const auto finite = [&] { return std::isfinite(vector::Map(results, count).sum()); };
+        function(from);
+        if (finite()) [[likely]] {
+            return true;
+        }
+        vector lifted = vector::Map(from, system.size());
+        for (Index i = 0; i < lifted.size(); i += system.lanes) {
+            const double value = lifted[i + system.lanes - 1];
+            if (value < 0 && value > -1000 * absolute_tolerance) {
+                lifted.segment(i, system.lanes).setZero();
+            }
+        }
+        function(lifted.data());
+        return finite();
+    }
+
+    /// Why a solver can get no further than `time`.
+    const char* obstacle() const {
+        return last_not_finite >= time ? "the rates or their derivatives are not finite"
+                                       : "the steps have shrunk to nothing, as at a singularity";
     }
 
     /// The rates never see an end of the leg, so a jump there may be written with < or <=.

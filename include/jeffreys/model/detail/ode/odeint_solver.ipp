@@ -35,9 +35,8 @@ JEFFREYS_INLINE void integrate_by_odeint(ode_leg& leg) {
     table state(leg.state.begin(), leg.state.end());
     odeint::controlled_runge_kutta<odeint::runge_kutta_dopri5<table>, leg_error> stepper(
         leg_error{&leg, state, state});
-    bool finite = true;
     const auto rates = [&](const table& from, table& change, double at) {
-        finite = leg.rates(at, from.data(), change.data()) && finite;
+        leg.rates(at, from.data(), change.data());
     };
     double step = 1e-6 * (leg.end - leg.begin);
 
@@ -48,13 +47,11 @@ JEFFREYS_INLINE void integrate_by_odeint(ode_leg& leg) {
                 return false;
             }
             if (leg.time + step == leg.time) {
-                leg.failure = finite ? "the steps have shrunk to nothing, as at a singularity"
-                                     : "the rates or their derivatives are not finite";
+                leg.failure = leg.obstacle();
                 return false;
             }
             const bool last = step >= stop - leg.time;
             double tried = last ? stop - leg.time : step;
-            finite = true;
             if (stepper.try_step(rates, state, leg.time, tried) == odeint::success && last) {
                 leg.time = stop;
                 tried = std::max(tried, step);
