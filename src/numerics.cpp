@@ -11,12 +11,15 @@
 #include <jeffreys/geometry/detail/folds.ipp>
 #include <jeffreys/geometry/detail/found_path.ipp>
 #include <jeffreys/geometry/detail/headline.ipp>
+#include <jeffreys/geometry/detail/reduce_model.ipp>
+#include <jeffreys/geometry/detail/reduction_table.ipp>
 #include <jeffreys/geometry/detail/shortest_paths.ipp>
 #include <jeffreys/kernel/detail/activation.ipp>
 #include <jeffreys/kernel/detail/jacobian_volume.ipp>
 #include <jeffreys/model/detail/network.ipp>
 #include <jeffreys/model/detail/ode/ode_decoder.ipp>
 #include <jeffreys/model/detail/ode/odeint_solver.ipp>
+#include <jeffreys/model/detail/parameter_map.ipp>
 #include <jeffreys/sampling/detail/chain.ipp>
 #include <jeffreys/sampling/detail/ensemble_driver.ipp>
 #include <jeffreys/sampling/detail/ladders.ipp>
@@ -31,6 +34,7 @@
 #include <jeffreys/statistics/detail/chain_summary.ipp>
 #include <jeffreys/statistics/detail/evidence.ipp>
 #include <jeffreys/statistics/detail/principal_axes.ipp>
+#include <jeffreys/statistics/detail/resolution.ipp>
 #include <jeffreys/statistics/detail/rhat.ipp>
 #include <jeffreys/statistics/detail/sample_blocks.ipp>
 #include <jeffreys/statistics/detail/series_summary.ipp>

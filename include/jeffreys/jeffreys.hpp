@@ -24,6 +24,7 @@
 #include <jeffreys/statistics/diagnose.hpp>
 #include <jeffreys/statistics/evidence.hpp>
 #include <jeffreys/statistics/principal_axes.hpp>
+#include <jeffreys/statistics/resolution.hpp>
 #include <jeffreys/statistics/rhat.hpp>
 #include <jeffreys/statistics/series_summary.hpp>
 #include <jeffreys/statistics/verdict.hpp>
@@ -42,6 +43,7 @@
 #include <jeffreys/model/ode_model.hpp>
 #include <jeffreys/model/ode_options.hpp>
 #include <jeffreys/model/output_noise.hpp>
+#include <jeffreys/model/parameters.hpp>
 #include <jeffreys/model/user_function.hpp>
 
 #include <jeffreys/density/check_volume.hpp>
@@ -94,6 +96,9 @@
 #include <jeffreys/geometry/headline.hpp>
 #include <jeffreys/geometry/hyperball.hpp>
 #include <jeffreys/geometry/layers.hpp>
+#include <jeffreys/geometry/model_count.hpp>
+#include <jeffreys/geometry/reduce_model.hpp>
+#include <jeffreys/geometry/reduction_table.hpp>
 #include <jeffreys/geometry/shape.hpp>
 #include <jeffreys/geometry/shortest_paths.hpp>
 #include <jeffreys/geometry/slices.hpp>

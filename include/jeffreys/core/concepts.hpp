@@ -12,6 +12,7 @@
 #include <optional>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 namespace jeffreys {
 
@@ -99,6 +100,16 @@ bool has_smooth_metric(const Decoder& map) {
         return map.smooth();
     } else {
         return true;
+    }
+}
+
+/// What an optional member `parameter_names()` gives: one for each parameter, or none.
+template <class Named>
+std::vector<std::string> given_names([[maybe_unused]] const Named& some) {
+    if constexpr (requires { std::vector<std::string>(some.parameter_names()); }) {
+        return some.parameter_names();
+    } else {
+        return {};
     }
 }
 

@@ -5,9 +5,12 @@
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/density/svd_log_volume.hpp>
+#include <jeffreys/model/decode.hpp>
 #include <jeffreys/model/detail/volume_of.hpp>
+#include <jeffreys/statistics/resolution.hpp>
 
 #include <concepts>
+#include <optional>
 #include <utility>
 
 namespace jeffreys {
@@ -45,6 +48,17 @@ public:
 
     /// False when the log volume jumps, which its gradient does not show.
     bool smooth() const { return detail::has_smooth_metric(decoder_); }
+
+    auto parameter_names() const { return detail::given_names(decoder_); }
+
+    /// What the data resolve, from the chain of a posterior that has this density as its prior.
+    /// Decodes up to 2,000 samples. Empty if the chain is too short to tell.
+    template <chain_source Source>
+    std::optional<resolution> posterior_resolution(const Source& samples) const {
+        detail::require_inputs(decoder_, samples.dimension());
+        const auto decoded = [&](const matrix_view& points) { return decode(decoder_, points); };
+        return detail::posterior_resolution(samples, samples, decoded, decoder_.output_size());
+    }
 
     /// The log density at one point. Safe to call from many threads if the decoder is.
     double operator()(const vector_view& point) const {

@@ -8,6 +8,8 @@
 #include <jeffreys/model/detail/volume_of.hpp>
 
 #include <memory>
+#include <string>
+#include <vector>
 
 namespace jeffreys {
 
@@ -47,6 +49,9 @@ public:
     /// 0 if the decoder states none.
     double jacobian_accuracy() const { return held_->accuracy; }
 
+    /// Empty if the decoder gives none.
+    const std::vector<std::string>& parameter_names() const { return held_->names; }
+
     /// Refuses if the decoder has none.
     vector second_derivative(const vector_view& point, const vector_view& direction) const {
         return held_->second_derivative(point, direction);
@@ -77,6 +82,7 @@ private:
         Index layers = 0;
         double accuracy = 0;
         bool smooth = true;
+        std::vector<std::string> names;
     };
 
     template <class Decoder>
@@ -86,6 +92,7 @@ private:
             outputs = map.output_size();
             layers = detail::layer_count_of(map);
             smooth = detail::has_smooth_metric(map);
+            names = detail::given_names(map);
             if constexpr (inexact_decoder<Decoder>) {
                 accuracy = map.jacobian_accuracy();
             }

@@ -11,6 +11,7 @@
 #include <jeffreys/model/graph.hpp>
 #include <jeffreys/model/network.hpp>
 
+#include <cmath>
 #include <optional>
 #include <utility>
 
@@ -34,6 +35,20 @@ public:
     Index input_size() const { return map_.input_size(); }
     Index output_size() const { return map_.output_size(); }
     vector output(const vector_view& point) const { return change_(map_.output(point)).value; }
+
+    auto parameter_names() const { return given_names(map_); }
+
+    /// Measurements, changed as the outputs are, so that they can be fitted.
+    vector in_noise_units(const vector_view& data) const {
+        require(data.size() == output_size(), "there are ", data.size(), " measurements for ",
+                output_size(), " outputs; give one for each");
+        const vector changed = change_(data).value;
+        for (Index i = 0; i < data.size(); ++i) {
+            require(std::isfinite(changed[i]), "measurement ", i, " is ", data[i],
+                    ", which this noise cannot give");
+        }
+        return changed;
+    }
 
     matrix outputs(const matrix_view& points) const {
         matrix rows = decode(map_, points);
@@ -113,6 +128,40 @@ struct double_root {
     }
 };
 
+struct scaled_logarithm {
+    vector weights;
+
+    output_change operator()(const vector& medians) const {
+        const Eigen::ArrayXd y = (medians.array() > 0).select(medians, not_a_number);
+        return {weights.array() * y.log(), weights.array() / y, -weights.array() / y / y};
+    }
+};
+
+struct simplex_root {
+    Index categories;
+    vector trials; // of each output's group
+
+    output_change operator()(const vector& shares) const {
+        for (Index first = 0; first < shares.size(); first += categories) {
+            const double sum = shares.segment(first, categories).sum();
+            require(!(std::abs(sum - 1) > 1e-4), "the probabilities of group ", first / categories,
+                    " sum to ", sum, "; give those of all ", categories,
+                    " categories, which sum to 1");
+        }
+        const output_change root = double_root{}(shares.cwiseProduct(trials));
+        return {root.value, root.slope.cwiseProduct(trials),
+                root.bend.cwiseProduct(trials.cwiseAbs2())};
+    }
+};
+
+inline vector inverse_noise(const vector_view& noise_sd, Index outputs) {
+    require(noise_sd.size() == outputs, "there are ", noise_sd.size(), " noise levels for ",
+            outputs, " outputs; give one for each");
+    require(noise_sd.allFinite() && noise_sd.minCoeff() > 0,
+            "every noise level must be positive and finite");
+    return noise_sd.cwiseInverse();
+}
+
 /// A network whose last sigmoid has given way to the angle, which then comes from the logit.
 template <std::floating_point Scalar>
 struct coin_angles : network<Scalar> {
@@ -166,11 +215,37 @@ template <decoder Decoder>
 class weighted_decoder : public detail::changed_outputs<Decoder, detail::in_units_of_noise> {
 public:
     weighted_decoder(const Decoder& map, const vector_view& noise_sd)
-        : weighted_decoder::changed_outputs(map, {noise_sd.cwiseInverse()}) {
-        detail::require(noise_sd.size() == map.output_size(), "there are ", noise_sd.size(),
-                        " noise levels for ", map.output_size(), " outputs; give one for each");
-        detail::require(noise_sd.allFinite() && noise_sd.minCoeff() > 0,
-                        "every noise level must be positive and finite");
+        : weighted_decoder::changed_outputs(map,
+                                            {detail::inverse_noise(noise_sd, map.output_size())}) {}
+};
+
+/// Outputs that are the medians y of measurements whose natural logarithms have these standard
+/// deviations: log(y) / sd, with metric J' diag(sd y)^-2 J. A y that is not positive gives NaN.
+template <decoder Decoder>
+class lognormal_decoder : public detail::changed_outputs<Decoder, detail::scaled_logarithm> {
+public:
+    lognormal_decoder(const Decoder& map, const vector_view& log_sd)
+        : lognormal_decoder::changed_outputs(map,
+                                             {detail::inverse_noise(log_sd, map.output_size())}) {}
+};
+
+/// Outputs that are the probabilities p of categories, in equal groups that each sum to 1. Group g
+/// is drawn n = trials[g] times: 2 sqrt(n p), with metric J' diag(n / p) J. A negative p gives NaN.
+template <decoder Decoder>
+class categorical_decoder : public detail::changed_outputs<Decoder, detail::simplex_root> {
+public:
+    categorical_decoder(const Decoder& map, const vector_view& trials)
+        : categorical_decoder::changed_outputs(map, grouped(map.output_size(), trials)) {}
+
+private:
+    static detail::simplex_root grouped(Index outputs, const vector_view& trials) {
+        const Index groups = trials.size();
+        detail::require(groups > 0 && outputs % groups == 0 && outputs > groups, outputs,
+                        " outputs do not make ", groups,
+                        " equal groups of two or more; give a number of trials for each group");
+        detail::require(trials.allFinite() && trials.minCoeff() > 0,
+                        "every number of trials must be positive and finite");
+        return {outputs / groups, trials.transpose().replicate(outputs / groups, 1).reshaped()};
     }
 };
 

@@ -6,6 +6,7 @@
 #include <jeffreys/sampling/periods.hpp>
 
 #include <cstdint>
+#include <iostream>
 #include <vector>
 
 namespace jeffreys {
@@ -19,6 +20,8 @@ struct sampler_options {
     jeffreys::constraints constraints{};
     bool gather_walkers = true; ///< Warm-up brings in walkers that are stranded.
     bool check_gradient = true; ///< Refuses at the start a gradient that differences contradict.
+    /// Where `run` says what the data resolve under a Jeffreys prior. If null, it does not look.
+    std::ostream* notices = &std::clog;
 };
 
 } // namespace jeffreys

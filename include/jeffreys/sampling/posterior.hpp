@@ -28,6 +28,15 @@ public:
     const Likelihood& tempered() const { return likelihood_; }
     bool proper_reference() const { return proper_; }
 
+    /// Under a Jeffreys prior: how many directions the data resolve, by this posterior's chain.
+    template <chain_source Source>
+        requires requires(const Prior& prior, const Source& all) {
+            prior.posterior_resolution(all);
+        }
+    auto resolved_directions(const Source& samples) const {
+        return prior_.posterior_resolution(samples);
+    }
+
 private:
     Prior prior_;
     Likelihood likelihood_;

@@ -53,6 +53,7 @@ public:
         result.state = begin(start, plan);
         result(result.state);
         extend(result, plan.steps, observers...);
+        tell_resolution(result);
         return result;
     }
 
@@ -99,6 +100,19 @@ public:
 
 private:
     friend detail::sampler_engine& engine_of(basic_sampler& typed) { return typed; }
+
+    void tell_resolution([[maybe_unused]] const chain& samples) const {
+        if constexpr (requires { target_.resolved_directions(samples); }) {
+            if (options().notices == nullptr || samples.stopped_by == stop_reason::signal) {
+                return;
+            }
+            if (const auto found = target_.resolved_directions(samples)) {
+                *options().notices
+                    << (found->complete() ? found->statement() : "warning: " + found->warning())
+                    << '\n';
+            }
+        }
+    }
 
     /// What the move sees.
     struct evaluator {

@@ -63,6 +63,7 @@ public:
     Index layer_count() const { return map_.layer_count(); }
     any_decoder first_layers(Index count) const { return map_.first_layers(count); }
     double jacobian_accuracy() const { return map_.jacobian_accuracy(); }
+    const auto& parameter_names() const { return map_.parameter_names(); }
 
     vector second_derivative(const vector_view& point, const vector_view& direction) const {
         return map_.second_derivative(point, direction);
