@@ -19,7 +19,7 @@ struct reduce_options {
     /// the full one. 0 refuses none.
     double significance = 0.05;
     Index fewest_parameters = 1;
-    Index directions = 3;    ///< How many of the sloppiest may be tried at each step.
+    Index directions = 3;    ///< How many of the sloppiest get geodesics at each step.
     double tolerance = 1e-3; ///< A change in the outputs that counts as none, in units of noise.
     std::function<void(const reduction_step&)> observer{}; ///< Told of each step as it is found.
 };

@@ -3,6 +3,7 @@
 // From a place near the manifold's boundary to the model that lies on it.
 
 #include <jeffreys/geometry/detail/slack.hpp>
+#include <jeffreys/geometry/detail/submodel_fitter.hpp>
 #include <jeffreys/statistics/detail/number_text.hpp>
 
 #include <algorithm>
@@ -54,8 +55,9 @@ public:
         return run_out(point, lead, direction[lead] > 0 ? 1 : -1);
     }
 
-    /// The same for a given parameter. The others are refitted after each of its doubling steps.
-    taken_limit run_out(vector point, Index lead, double sign) const {
+    /// The same for a given parameter. The others are refitted after each of its doubling steps,
+    /// unless chi-squared has passed `give_up`.
+    taken_limit run_out(vector point, Index lead, double sign, double give_up = infinity) const {
         if (is_inert(from_.fit, lead)) {
             return held(from_.fit, lead, limit_kind::redundant, " has no effect");
         }
@@ -81,6 +83,9 @@ public:
             model = std::move(further);
             point = with_entry(model.fit, lead, alone[lead]);
             const double before = std::exchange(here, slack(map_, point, lead)).speed;
+            if (model.chi_squared > give_up) {
+                break;
+            }
             if (endless &&
                 (here.speed < here.floor || here.speed < std::min(tolerance_, 0.7 * before))) {
                 break;
@@ -93,8 +98,13 @@ public:
             return sign > 0 ? trend.below : trend.above;
         };
         if (endless && here.speed < std::max(0.1, tolerance_) && saturates()) {
+            // A parameter whose own effect fades needs no company.
+            const slack behind(map_, clamped(from_.region, point - sign * here.move), lead);
+            const vector rates = here.alone < 0.7 * behind.alone || here.alone < 3 * here.floor
+                                     ? vector(vector::Unit(point.size(), lead))
+                                     : here.runners;
             return described(std::move(model), lead, point[lead], limit_kind::infinite,
-                             runaway_words(map_.parameter_names(), sign * here.runners, lead));
+                             runaway_words(map_.parameter_names(), sign * rates, lead));
         }
         return described(std::move(model), lead, point[lead], limit_kind::bound,
                          sentence(name(lead), " → ", point[lead],
@@ -170,7 +180,7 @@ private:
 
     const submodel_fitter& fitter_;
     const partial_model& from_;
-    reparametrised<any_decoder> map_;
+    submodel map_;
     double tolerance_;
 };
 

@@ -4,48 +4,21 @@
 // costs ever less; at a fold it costs nothing, and more on both sides.
 
 #include <jeffreys/geometry/detail/geodesic_equation.hpp>
-#include <jeffreys/geometry/detail/limit_words.hpp>
-#include <jeffreys/geometry/detail/partial_model.hpp>
+#include <jeffreys/geometry/detail/submodel.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <exception>
 
 namespace jeffreys::detail {
-
-/// All NaN where the model fails.
-inline matrix jacobian_or_nan(const reparametrised<any_decoder>& map, const vector& point) {
-    interruption_point();
-    try {
-        return map.linearize(point).jacobian;
-    } catch (const std::exception& failure) {
-        rethrow_unless_model_failed(failure);
-        return matrix::Constant(map.output_size(), point.size(), not_a_number);
-    }
-}
-
-/// A singular value under this may be the Jacobian's error.
-inline double error_floor(const reparametrised<any_decoder>& map, const matrix& jacobian) {
-    return std::max(map.jacobian_accuracy(), 1e-12) * jacobian.norm() + 1e-100;
-}
-
-/// A fair step in each parameter: 1 in a logarithm, and in any other, half its size if that is
-/// more.
-inline vector natural_steps(const reparametrised<any_decoder>& map, const vector& point) {
-    vector steps = (point.cwiseAbs() / 2).cwiseMax(1);
-    for (Index i = 0; i < steps.size(); ++i) {
-        steps[i] = log_prefix(map.parameter_names().begin()[i]).empty() ? steps[i] : 1;
-    }
-    return steps;
-}
 
 struct slack {
     vector move;      // a natural step of the lead, and the others' best answer to it
     vector runners;   // that in natural steps, or 0 for those that do not run along
     double speed = 0; // how far the move takes the outputs; NaN where the model fails
+    double alone = 0; // the same for the lead's step by itself
     double floor = 0; // the same for the Jacobian's error
 
-    slack(const reparametrised<any_decoder>& map, const vector& point, Index lead) {
+    slack(const submodel& map, const vector& point, Index lead) {
         const vector steps = natural_steps(map, point);
         const matrix jacobian = jacobian_or_nan(map, point) * steps.asDiagonal();
         const Index outputs = jacobian.rows();
@@ -61,7 +34,8 @@ struct slack {
         // One that is slow runs along if it cancels a large effect, as a rate can an amplitude's.
         const Eigen::ArrayXd rates = move.array().abs();
         const Eigen::ArrayXd effects = rates * jacobian.colwise().norm().transpose().array();
-        const double large = effects[lead] > 1 ? effects[lead] / 3 : infinity;
+        alone = effects[lead];
+        const double large = alone > 1 ? alone / 3 : infinity;
         runners = (3 * rates >= 1 || (30 * rates >= 1 && effects >= large)).select(move, 0);
         move.array() *= steps.array();
     }
@@ -72,8 +46,7 @@ struct speed_trend {
     bool above = false;
     bool below = false;
 
-    speed_trend(const reparametrised<any_decoder>& map, const box& area, const vector& point,
-                Index lead) {
+    speed_trend(const submodel& map, const box& area, const vector& point, Index lead) {
         const slack here(map, point, lead);
         const auto rises = [&](double steps) {
             const slack there(map, clamped(area, point + steps * here.move), lead);

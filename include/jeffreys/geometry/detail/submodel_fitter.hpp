@@ -2,6 +2,7 @@
 
 #include <jeffreys/core/box.hpp>
 #include <jeffreys/core/types.hpp>
+#include <jeffreys/geometry/detail/newton_polish.hpp>
 #include <jeffreys/geometry/reduce_model.hpp>
 #include <jeffreys/model/fit_code.hpp>
 
@@ -11,39 +12,12 @@
 
 namespace jeffreys::detail {
 
-inline vector without_entry(const vector& values, Index k) {
-    vector rest(values.size() - 1);
-    rest << values.head(k), values.tail(rest.size() - k);
-    return rest;
-}
-
-inline vector with_entry(const vector& rest, Index k, double value) {
-    vector values(rest.size() + 1);
-    values << rest.head(k), value, rest.tail(rest.size() - k);
-    return values;
-}
-
-inline vector clamped(const box& area, const vector& point) {
-    return point.cwiseMax(area.lower()).cwiseMin(area.upper());
-}
-
-/// The bound that coordinate k meets as it moves with this sign.
-inline double wall_of(const box& area, Index k, double sign) {
-    return sign > 0 ? area.upper()[k] : area.lower()[k];
-}
-
-inline bool is_on_wall(const box& area, const vector& point, Index k, double sign) {
-    return std::abs(wall_of(area, k, sign) - point[k]) <= 1e-6 * (1 + std::abs(point[k]));
-}
-
 /// Fits the submodels of one decoder to its data.
 struct submodel_fitter {
     const any_decoder& full;
     const vector& data;
 
-    reparametrised<any_decoder> decoder_of(const partial_model& model) const {
-        return {full, model.rules};
-    }
+    submodel decoder_of(const partial_model& model) const { return {full, model.rules}; }
 
     /// Infinite where the model fails.
     double chi_squared(const partial_model& model, const vector& point) const {
@@ -52,18 +26,15 @@ struct submodel_fitter {
     }
 
     partial_model refit(partial_model model) const {
-        constexpr Index iterations = 30;
         model.chi_squared = chi_squared(model, model.fit);
-        model.converged = false;
-        // Into a fold the steps shrink without end, so a round that gains next to nothing ends it.
-        for (int round = 0; round < 25 && !model.converged && model.chi_squared < infinity;
-             ++round) {
-            const code_fit found = fit_code(decoder_of(model), data, model.fit, model.region,
-                                            {.max_iterations = iterations, .good_enough = 1e-20});
+        if (model.chi_squared < infinity) {
+            const submodel map = decoder_of(model);
+            const code_fit rough = fit_code(map, data, model.fit, model.region,
+                                            {.max_iterations = 20, .tolerance = 1e-6});
+            const code_fit found = newton_polish(map, data, model.region, rough);
             model.fit = clamped(model.region, found.code);
-            model.converged = found.converged || (found.iterations == iterations &&
-                                                  found.squared_error > model.chi_squared - 1e-4);
             model.chi_squared = found.squared_error;
+            model.converged = found.converged;
         }
         return model;
     }
