@@ -162,6 +162,7 @@ TEST_CASE("directions without any width are removed at no cost") {
     REQUIRE(merged.table.steps.size() == 2);
     CHECK(merged.table.steps[0].limit == "k2 = k1");
     CHECK(merged.table.steps[1].limit == "A2 → 0");
+    CHECK(merged.table.steps[1].value < -10);
     CHECK(merged.chi_squared < 1e-6);
 
     const auto lost = reduced_from(decays{2}, jf::vector{{0, -40, 0, 1}}, jf::unbounded(4), two);

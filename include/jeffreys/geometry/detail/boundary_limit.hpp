@@ -62,7 +62,6 @@ public:
             return held(from_.fit, lead, limit_kind::redundant, " has no effect");
         }
         const double wall = wall_of(from_.region, lead, sign);
-        const bool endless = std::isinf(wall) || !log_prefix(name(lead)).empty();
         point[lead] = is_on_wall(from_.region, point, lead, sign) ? wall : point[lead];
         partial_model model = fitter_.hold(from_, point, lead);
         point = with_entry(model.fit, lead, point[lead]);
@@ -82,36 +81,48 @@ public:
             }
             model = std::move(further);
             point = with_entry(model.fit, lead, alone[lead]);
-            const double before = std::exchange(here, slack(map_, point, lead)).speed;
-            if (model.chi_squared > give_up) {
-                break;
-            }
-            if (endless &&
-                (here.speed < here.floor || here.speed < std::min(tolerance_, 0.7 * before))) {
+            const slack before = std::exchange(here, slack(map_, point, lead));
+            const bool still =
+                here.speed < std::max(here.floor, std::min(tolerance_, 0.7 * before.speed));
+            const bool fading =
+                here.fades_from(before) && here.alone > std::max(here.floor, tolerance_);
+            if (model.chi_squared > give_up || (is_endless(lead, sign) && still && !fading)) {
                 break;
             }
         }
-
-        // What is left of the way is about as long as the speed: a tenth of the noise is too much.
-        const auto saturates = [&] {
-            const speed_trend trend(map_, from_.region, point, lead);
-            return sign > 0 ? trend.below : trend.above;
-        };
-        if (endless && here.speed < std::max(0.1, tolerance_) && saturates()) {
-            // A parameter whose own effect fades needs no company.
-            const slack behind(map_, clamped(from_.region, point - sign * here.move), lead);
-            const vector rates = here.alone < 0.7 * behind.alone || here.alone < 3 * here.floor
-                                     ? vector(vector::Unit(point.size(), lead))
-                                     : here.runners;
-            return described(std::move(model), lead, point[lead], limit_kind::infinite,
-                             runaway_words(map_.parameter_names(), sign * rates, lead));
-        }
-        return described(std::move(model), lead, point[lead], limit_kind::bound,
-                         sentence(name(lead), " → ", point[lead],
-                                  point[lead] == wall ? ", its bound" : ", as far as it would go"));
+        const std::string limit =
+            model.chi_squared > give_up ? "" : runaway(point, here, lead, sign);
+        return described(
+            std::move(model), lead, point[lead],
+            limit.empty() ? limit_kind::bound : limit_kind::infinite,
+            !limit.empty()
+                ? limit
+                : sentence(name(lead), " → ", point[lead],
+                           point[lead] == wall ? ", its bound" : ", as far as it would go"));
     }
 
 private:
+    /// A wall in a logarithm may stand for infinity.
+    bool is_endless(Index k, double sign) const {
+        return std::isinf(wall_of(from_.region, k, sign)) || !log_prefix(name(k)).empty();
+    }
+
+    /// The infinite limit that the lead has all but reached; empty if there is none. What is left
+    /// of the way is about as long as the speed, and a tenth of the noise is too much.
+    std::string runaway(const vector& point, const slack& here, Index lead, double sign) const {
+        if (!is_endless(lead, sign) || !(here.speed < std::max(0.1, tolerance_))) {
+            return {};
+        }
+        const speed_trend trend(map_, from_.region, point, lead);
+        const slack behind(map_, clamped(from_.region, point - sign * here.move), lead);
+        const bool by_itself = here.fades_from(behind) || here.alone < 3 * here.floor;
+        if (!(sign > 0 ? trend.below : trend.above) || (by_itself && here.alone > 1)) {
+            return {};
+        }
+        const vector rates = by_itself ? vector(vector::Unit(point.size(), lead)) : here.runners;
+        return runaway_words(map_.parameter_names(), sign * rates, lead);
+    }
+
     const std::string& name(Index i) const { return map_.parameter_names().begin()[i]; }
 
     Index fastest(const vector& point, const vector& direction) const {

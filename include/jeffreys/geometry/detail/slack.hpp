@@ -39,6 +39,9 @@ struct slack {
         runners = (3 * rates >= 1 || (30 * rates >= 1 && effects >= large)).select(move, 0);
         move.array() *= steps.array();
     }
+
+    /// Then the lead has a limit of its own, and needs no others to run along.
+    bool fades_from(const slack& before) const { return alone < 0.7 * before.alone; }
 };
 
 /// On which sides of a point the speed first rises, as ever longer probes show.
@@ -48,9 +51,13 @@ struct speed_trend {
 
     speed_trend(const submodel& map, const box& area, const vector& point, Index lead) {
         const slack here(map, point, lead);
+        const vector centre = output_or_nan(map, point);
         const auto rises = [&](double steps) {
-            const slack there(map, clamped(area, point + steps * here.move), lead);
-            return there.speed > std::max({1.5 * here.speed, 3 * here.floor, 3 * there.floor});
+            const vector probe = clamped(area, point + steps * here.move);
+            const slack there(map, probe, lead);
+            // Far out a Jacobian may be worse than it claims, so the outputs must bear it out.
+            return there.speed > std::max({1.5 * here.speed, 3 * here.floor, 3 * there.floor}) &&
+                   (output_or_nan(map, probe) - centre).norm() > there.speed / 100;
         };
         for (int steps = 1; steps <= 128 && !above && !below && here.move.allFinite(); steps *= 2) {
             above = rises(steps);
