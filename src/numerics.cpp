@@ -19,6 +19,7 @@
 #include <jeffreys/model/detail/network.ipp>
 #include <jeffreys/model/detail/ode/ode_decoder.ipp>
 #include <jeffreys/model/detail/ode/odeint_solver.ipp>
+#include <jeffreys/model/detail/output_store.ipp>
 #include <jeffreys/model/detail/parameter_map.ipp>
 #include <jeffreys/sampling/detail/chain.ipp>
 #include <jeffreys/sampling/detail/ensemble_driver.ipp>

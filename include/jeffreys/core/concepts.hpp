@@ -113,6 +113,25 @@ std::vector<std::string> given_names([[maybe_unused]] const Named& some) {
     }
 }
 
+/// True when one output is worth keeping, as an optional member `costly()` may say.
+template <decoder Decoder>
+bool is_costly([[maybe_unused]] const Decoder& map) {
+    if constexpr (requires { map.costly(); }) {
+        return map.costly();
+    }
+    return false;
+}
+
+/// What an optional member `jacobian_error(point)` measures, or 0.
+template <decoder Decoder>
+double measured_error([[maybe_unused]] const Decoder& map,
+                      [[maybe_unused]] const vector_view& point) {
+    if constexpr (requires { map.jacobian_error(point); }) {
+        return map.jacobian_error(point);
+    }
+    return 0;
+}
+
 } // namespace detail
 
 template <class Density>

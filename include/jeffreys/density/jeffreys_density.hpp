@@ -30,7 +30,9 @@ class jeffreys_density {
 
 public:
     jeffreys_density(Decoder map, Region area)
-        : decoder_(std::move(map)), region_(std::move(area)), volume_(detail::volume_of(decoder_)) {
+        : decoder_(std::move(map)), region_(std::move(area)),
+          kept_(detail::is_costly(decoder_) ? std::make_shared<detail::output_store>() : nullptr),
+          volume_(detail::volume_of(decoder_, kept_)) {
         detail::require(region_.dimension() == dimension(), "the region has ", region_.dimension(),
                         " dimensions, but the decoder takes ", dimension(),
                         " inputs; give a region of that size");
@@ -103,12 +105,17 @@ public:
     }
 
 private:
+    friend const detail::shared_outputs& kept_outputs_of(const jeffreys_density& density) {
+        return density.kept_;
+    }
+
     static Eigen::Map<const matrix> as_row(const vector_view& point) {
         return {point.data(), 1, point.size()};
     }
 
     Decoder decoder_;
     Region region_;
+    detail::shared_outputs kept_;
     volume volume_;
 };
 

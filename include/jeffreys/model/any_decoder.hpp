@@ -24,19 +24,22 @@ public:
     Index input_size() const { return held_->inputs; }
     Index output_size() const { return held_->outputs; }
     bool smooth() const { return held_->smooth; }
+    bool costly() const { return held_->costly; }
     vector output(const vector_view& point) const { return held_->output(point); }
     matrix outputs(const matrix_view& points) const { return held_->decode_all(points); }
     linearization linearize(const vector_view& point) const { return held_->linearize(point); }
 
     /// Without a kernel of the decoder's own, the log volume comes from its Jacobian.
-    any_density volume_kernel() const { return held_->volume(); }
+    any_density volume_kernel(const detail::shared_outputs& kept = {}) const {
+        return held_->volume(kept);
+    }
 
     /// The same for the product of the `rank` largest singular values.
-    any_density leading_volume_kernel(Index rank) const {
+    any_density leading_volume_kernel(Index rank, const detail::shared_outputs& kept = {}) const {
         detail::require(rank >= 1 && rank <= input_size(), "the rank is ", rank, "; give 1 to ",
                         input_size());
         detail::require_enough_outputs(rank, output_size());
-        return held_->leading_volume(rank);
+        return held_->leading_volume(rank, kept);
     }
 
     /// Empty if the decoder has none.
@@ -48,6 +51,9 @@ public:
 
     /// 0 if the decoder states none.
     double jacobian_accuracy() const { return held_->accuracy; }
+
+    /// 0 if the decoder cannot measure it.
+    double jacobian_error(const vector_view& point) const { return held_->measure_error(point); }
 
     /// Empty if the decoder gives none.
     const std::vector<std::string>& parameter_names() const { return held_->names; }
@@ -70,8 +76,10 @@ private:
         virtual vector output(const vector_view& point) const = 0;
         virtual matrix decode_all(const matrix_view& points) const = 0;
         virtual linearization linearize(const vector_view& point) const = 0;
-        virtual any_density volume() const = 0;
-        virtual any_density leading_volume(Index rank) const = 0;
+        virtual any_density volume(const detail::shared_outputs& kept) const = 0;
+        virtual any_density leading_volume(Index rank,
+                                           const detail::shared_outputs& kept) const = 0;
+        virtual double measure_error(const vector_view& point) const = 0;
         virtual detail::chord_kernel path_kernel() const = 0;
         virtual any_decoder first_layers(Index count) const = 0;
         virtual vector second_derivative(const vector_view& point,
@@ -81,6 +89,7 @@ private:
         Index outputs = 0;
         Index layers = 0;
         double accuracy = 0;
+        bool costly = false;
         bool smooth = true;
         std::vector<std::string> names;
     };
@@ -90,6 +99,7 @@ private:
         explicit holder(Decoder given) : map(std::move(given)) {
             inputs = map.input_size();
             outputs = map.output_size();
+            costly = detail::is_costly(map);
             layers = detail::layer_count_of(map);
             smooth = detail::has_smooth_metric(map);
             names = detail::given_names(map);
@@ -103,9 +113,14 @@ private:
         linearization linearize(const vector_view& point) const override {
             return map.linearize(point);
         }
-        any_density volume() const override { return detail::volume_of(map); }
-        any_density leading_volume(Index rank) const override {
-            return detail::leading_volume_of(map, rank);
+        any_density volume(const detail::shared_outputs& kept) const override {
+            return detail::volume_of(map, kept);
+        }
+        any_density leading_volume(Index rank, const detail::shared_outputs& kept) const override {
+            return detail::leading_volume_of(map, rank, kept);
+        }
+        double measure_error(const vector_view& point) const override {
+            return detail::measured_error(map, point);
         }
 
         detail::chord_kernel path_kernel() const override {

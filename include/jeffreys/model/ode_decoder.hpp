@@ -32,6 +32,7 @@ public:
 
     Index input_size() const { return equations_->parameters; }
     Index output_size() const { return outputs_; }
+    static bool costly() { return true; }
 
     vector output(const vector_view& point) const;
     linearization linearize(const vector_view& point) const;

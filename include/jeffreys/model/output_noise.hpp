@@ -91,6 +91,9 @@ public:
         return map_.jacobian_accuracy();
     }
 
+    double jacobian_error(const vector_view& point) const { return measured_error(map_, point); }
+    bool costly() const { return is_costly(map_); }
+
     bool smooth() const
         requires requires(const Decoder& map) { map.smooth(); }
     {

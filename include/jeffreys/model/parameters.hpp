@@ -96,6 +96,11 @@ public:
         return map_.jacobian_accuracy();
     }
 
+    double jacobian_error(const vector_view& point) const {
+        return detail::measured_error(map_, expand(point));
+    }
+
+    bool costly() const { return detail::is_costly(map_); }
     bool smooth() const { return detail::has_smooth_metric(map_); }
 
 private:

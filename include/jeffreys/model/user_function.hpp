@@ -14,6 +14,8 @@ struct function_options {
     double accuracy = std::numeric_limits<double>::epsilon();
     /// The change in a parameter over which the outputs bend. Only finite differences use it.
     double scale = 1;
+    /// Whether a call is slow, as a solver's is. A run then keeps its samples' outputs.
+    bool costly = false;
 };
 
 namespace detail {
@@ -34,6 +36,7 @@ public:
 
     Index input_size() const { return inputs_; }
     Index output_size() const { return outputs_; }
+    bool costly() const { return options_.costly; }
     vector output(const vector_view& point) const { return call(vector(point)); }
 
 protected:

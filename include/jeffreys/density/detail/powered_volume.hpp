@@ -57,11 +57,13 @@ public:
     Index input_size() const { return map_.input_size(); }
     Index output_size() const { return map_.output_size(); }
     bool smooth() const { return map_.smooth(); }
+    bool costly() const { return map_.costly(); }
     vector output(const vector_view& point) const { return map_.output(point); }
     matrix outputs(const matrix_view& points) const { return map_.outputs(points); }
     linearization linearize(const vector_view& point) const { return map_.linearize(point); }
     Index layer_count() const { return map_.layer_count(); }
     any_decoder first_layers(Index count) const { return map_.first_layers(count); }
+    double jacobian_error(const vector_view& point) const { return map_.jacobian_error(point); }
     double jacobian_accuracy() const { return map_.jacobian_accuracy(); }
     const auto& parameter_names() const { return map_.parameter_names(); }
 
@@ -69,12 +71,12 @@ public:
         return map_.second_derivative(point, direction);
     }
 
-    any_density volume_kernel() const {
+    any_density volume_kernel(const shared_outputs& kept = {}) const {
         if (exponent_ == 0) {
             return level_volume{};
         }
-        any_density volume =
-            rank_ < input_size() ? map_.leading_volume_kernel(rank_) : map_.volume_kernel();
+        any_density volume = rank_ < input_size() ? map_.leading_volume_kernel(rank_, kept)
+                                                  : map_.volume_kernel(kept);
         if (exponent_ == 1) {
             return volume;
         }

@@ -50,11 +50,12 @@ inline double leading_log_volume(const matrix& jacobian, Index rank, matrix* cot
 template <decoder Decoder>
 class leading_jacobian_volume {
 public:
-    leading_jacobian_volume(Decoder map, Index rank) : map_(std::move(map)), rank_(rank) {}
+    leading_jacobian_volume(Decoder map, Index rank, shared_outputs kept = {})
+        : map_(std::move(map)), rank_(rank), kept_(std::move(kept)) {}
 
     double operator()(const vector_view& point) const {
         require_point_size(point.size(), map_.input_size());
-        return leading_log_volume(map_.linearize(point).jacobian, rank_);
+        return leading_log_volume(jacobian_keeping(map_, point, kept_), rank_);
     }
 
     double value_and_gradient(const vector_view& point, vector_ref gradient) const
@@ -62,7 +63,8 @@ public:
     {
         require_point_size(point.size(), map_.input_size());
         matrix cotangent;
-        const double value = leading_log_volume(map_.linearize(point).jacobian, rank_, &cotangent);
+        const double value =
+            leading_log_volume(jacobian_keeping(map_, point, kept_), rank_, &cotangent);
         gradient.setZero();
         if (std::isfinite(value)) {
             gradient = map_.jacobian_pullback(point, cotangent);
@@ -73,14 +75,18 @@ public:
 private:
     Decoder map_;
     Index rank_;
+    shared_outputs kept_;
 };
 
 template <decoder Decoder>
-auto leading_volume_of(const Decoder& map, Index rank) {
-    if constexpr (requires { map.leading_volume_kernel(rank); }) {
+auto leading_volume_of(const Decoder& map, Index rank,
+                       [[maybe_unused]] const shared_outputs& kept = {}) {
+    if constexpr (requires { map.leading_volume_kernel(rank, kept); }) {
+        return map.leading_volume_kernel(rank, kept);
+    } else if constexpr (requires { map.leading_volume_kernel(rank); }) {
         return map.leading_volume_kernel(rank);
     } else {
-        return leading_jacobian_volume<Decoder>(map, rank);
+        return leading_jacobian_volume<Decoder>(map, rank, kept);
     }
 }
 
