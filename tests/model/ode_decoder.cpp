@@ -3,6 +3,7 @@
 #include <jeffreys/density/noise_floor.hpp>
 #include <jeffreys/model/cvodes.hpp>
 #include <jeffreys/model/ode_decoder.hpp>
+#include <jeffreys/model/output_noise.hpp>
 
 #include <support/testing.hpp>
 
@@ -163,6 +164,19 @@ TEST_CASE("an ode_decoder's error is within what it states, and reaches the nois
         CHECK(jf::noise_floor_share(jf::ode_decoder(decays, once, {.solver = solver}), samples) ==
               0);
     }
+}
+
+TEST_CASE("the noise floor takes the measured error where too little is stated") {
+    const jf::point_set samples(jf::matrix(usual_rates.transpose()));
+    const auto share = [&](double tolerance) {
+        const jf::ode_decoder boastful =
+            reactions({.solver = jf::cvodes, .tolerance = tolerance, .accuracy = 1e-15});
+        const jf::any_decoder wrapped = jf::weighted_decoder(boastful, jf::vector::Ones(6));
+        CHECK(wrapped.costly());
+        return jf::noise_floor_share(wrapped, samples, 2); // that value is 1e-6 of the first
+    };
+    CHECK(share(1e-3) == 1);
+    CHECK(share(1e-11) == 0);
 }
 
 TEST_CASE("a failed solve says when and why") {
