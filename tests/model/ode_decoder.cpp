@@ -69,7 +69,7 @@ constexpr jf::ode_model robertson{
     .parameters = 3,
     .states = 3,
     .observables = 3,
-    .start = [](const auto& k, auto& y) { y[0] = k[0] / k[0]; },
+    .start = [](const auto& k, auto& y) { y[0] = 1 + 0 / k[0]; },
     .rates =
         [](double t, const auto& y, const auto& k, auto& dy) {
             dy[0] = k[1] * y[1] * y[2] - k[0] * y[0];
@@ -89,7 +89,7 @@ constexpr jf::ode_model robertson{
         },
     .observe = [](double /*t*/, const auto& y, const auto& /*k*/, auto& seen) { seen = y; }};
 
-const jf::vector usual_rates{{0.04, 1e4, 3e7}};
+jf::vector usual_rates() { return jf::vector{{0.04, 1e4, 3e7}}; }
 
 jf::ode_decoder reactions(const jf::ode_options& options, double fault = 0) {
     return {robertson, {{.times = {0.4, 40}, .inputs = {fault}}}, options};
@@ -133,18 +133,19 @@ TEST_CASE("breaks keep a solver from stepping over a pulse") {
 
 TEST_CASE("CVODES solves Robertson's stiff reactions, and the explicit solver says to use it") {
     const jf::ode_decoder decoder = reactions({.solver = jf::cvodes});
-    const jf::linearization at = decoder.linearize(usual_rates);
+    const jf::linearization at = decoder.linearize(usual_rates());
     const jf::vector published{{0.7158270687, 9.185534765e-6, 0.2841637457}};
     CHECK(at.output.tail(3).cwiseQuotient(published).isOnes(1e-6));
 
     // Rates that span nine orders of magnitude each get an accurate column.
     const jf::ode_decoder fine = reactions({.solver = jf::cvodes, .tolerance = 1e-12});
     for (jf::Index j = 0; j < 3; ++j) {
-        const jf::vector step = 1e-3 * usual_rates[j] * jf::vector::Unit(3, j);
-        const jf::vector rise = fine.output(usual_rates + step) - fine.output(usual_rates - step);
+        const jf::vector step = 1e-3 * usual_rates()[j] * jf::vector::Unit(3, j);
+        const jf::vector rise =
+            fine.output(usual_rates() + step) - fine.output(usual_rates() - step);
         CHECK(rise.isApprox(2 * step[j] * at.jacobian.col(j), 1e-5));
     }
-    CHECK_REFUSED(reactions({.max_steps = 1000}).output(usual_rates), "stiff, use cvodes");
+    CHECK_REFUSED(reactions({.max_steps = 1000}).output(usual_rates()), "stiff, use cvodes");
 }
 
 TEST_CASE("an ode_decoder's error is within what it states, and reaches the noise floor") {
@@ -167,7 +168,7 @@ TEST_CASE("an ode_decoder's error is within what it states, and reaches the nois
 }
 
 TEST_CASE("the noise floor takes the measured error where too little is stated") {
-    const jf::point_set samples(jf::matrix(usual_rates.transpose()));
+    const jf::point_set samples(jf::matrix(usual_rates().transpose()));
     const auto share = [&](double tolerance) {
         const jf::ode_decoder boastful =
             reactions({.solver = jf::cvodes, .tolerance = tolerance, .accuracy = 1e-15});
@@ -182,24 +183,24 @@ TEST_CASE("the noise floor takes the measured error where too little is stated")
 TEST_CASE("a failed solve says when and why") {
     for (const auto solver : solvers) {
         const jf::ode_options options{.solver = solver, .tolerance = 1e-6, .max_steps = 3000};
-        CHECK_THROWS_AS(reactions(options, 1).output(usual_rates), jf::solve_error);
-        CHECK_REFUSED(reactions(options, 1).linearize(usual_rates), "as at a singularity");
-        CHECK_REFUSED(reactions(options, 2).output(usual_rates),
+        CHECK_THROWS_AS(reactions(options, 1).output(usual_rates()), jf::solve_error);
+        CHECK_REFUSED(reactions(options, 1).linearize(usual_rates()), "as at a singularity");
+        CHECK_REFUSED(reactions(options, 2).output(usual_rates()),
                       "at t = 0.5, the rates or their derivatives are not finite");
-        CHECK_THROWS_AS(reactions(options, 3).output(usual_rates), std::domain_error);
-        CHECK_THROWS_AS(reactions(options, 4).output(usual_rates), jf::input_error);
-        CHECK_REFUSED(reactions(options).output(0 * usual_rates), "initial state");
-        CHECK_REFUSED(reactions({.solver = solver, .max_steps = 5}).output(usual_rates),
+        CHECK_THROWS_AS(reactions(options, 3).output(usual_rates()), std::domain_error);
+        CHECK_THROWS_AS(reactions(options, 4).output(usual_rates()), jf::input_error);
+        CHECK_REFUSED(reactions(options).output(0 * usual_rates()), "initial state");
+        CHECK_REFUSED(reactions({.solver = solver, .max_steps = 5}).output(usual_rates()),
                       "max_steps is used up");
         const jf::ode_decoder second(
             robertson, {{.times = {0.1}, .inputs = {1}}, {.times = {1}, .inputs = {2}}}, options);
-        CHECK_REFUSED(second.output(usual_rates), "the solve of condition 1 failed");
+        CHECK_REFUSED(second.output(usual_rates()), "the solve of condition 1 failed");
     }
 }
 
 TEST_CASE("a state that decays into the solver's error does not make its power fail") {
     for (const auto solver : solvers) {
-        const jf::linearization at = reactions({.solver = solver}, 5).linearize(usual_rates);
+        const jf::linearization at = reactions({.solver = solver}, 5).linearize(usual_rates());
         CHECK(at.output[4] == doctest::Approx(1.0 / 3).epsilon(1e-6)); // 1 / (75 k)
         CHECK(at.jacobian(4, 0) == doctest::Approx(-25.0 / 3).epsilon(1e-6));
     }
@@ -208,7 +209,7 @@ TEST_CASE("a state that decays into the solver's error does not make its power f
 TEST_CASE("threads that share an ode_decoder get the same bits") {
     const jf::ode_decoder decoder = reactions({.solver = jf::cvodes, .tolerance = 1e-4});
     const auto jacobian = [&](jf::Index i) {
-        return decoder.linearize(usual_rates * (1 + 0.1 * static_cast<double>(i))).jacobian;
+        return decoder.linearize(usual_rates() * (1 + 0.1 * static_cast<double>(i))).jacobian;
     };
     std::vector<jf::matrix> found(12);
     jf::openmp_executor(4).run(12, [&](jf::Index i, jf::Index) { found[i] = jacobian(i); });

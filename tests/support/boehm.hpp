@@ -17,6 +17,7 @@ namespace testing::boehm {
 namespace jf = jeffreys;
 
 /// The parameters are the base-10 logarithms of these, each between -5 and 5.
+// NOLINTNEXTLINE(bugprone-throwing-static-initialization)
 inline const std::vector<std::string> names{"k_deg",        "k_exp_hetero", "k_exp_homo",
                                             "k_imp_hetero", "k_imp_homo",   "k_phos"};
 

@@ -14,6 +14,9 @@ namespace jeffreys::detail {
 /// A base of Dual, through which unqualified calls find these.
 template <class Dual>
 class dual_extras {
+    friend Dual;
+    constexpr dual_extras() = default;
+
     // Steps, which have no slope.
     friend Dual floor(const Dual& x) { return std::floor(static_cast<double>(x)); }
     friend Dual ceil(const Dual& x) { return std::ceil(static_cast<double>(x)); }
