@@ -52,9 +52,16 @@ foreach(source IN LISTS sources frozen)
   string(APPEND bodies "namespace ${space} {\n#include \"${source}\"\n}\n")
   string(APPEND calls "    if (name == \"${test}\") { return call(${space}::main, argc - 1, argv + 1); }\n")
 
+  set(argument ${CMAKE_CURRENT_SOURCE_DIR}/data/ones.safetensors)
+  if(name STREQUAL "reduce_enzyme") # the whole of it takes a minute, and even this form is slow
+    set(argument --quick)
+    if(JEFFREYS_SKIP_SLOW_TESTS)
+      continue()
+    endif()
+  endif()
   add_test(NAME ${test}
            COMMAND ${PROJECT_SOURCE_DIR}/tests/support/in_empty_folder $<TARGET_FILE:all_examples>
-                   ${test} ${CMAKE_CURRENT_SOURCE_DIR}/data/ones.safetensors)
+                   ${test} ${argument})
   set_tests_properties(${test} PROPERTIES ENVIRONMENT "${jeffreys_test_environment}")
 endforeach()
 

@@ -29,7 +29,7 @@ int main() {
     const std::vector times{0.25, 0.5, 1.0, 2.0, 4.0};
     const jf::ode_decoder decoder(
         enzyme, {{.times = times, .inputs = {1}}, {.times = times, .inputs = {4}}},
-        {.solver = jf::cvodes, .tolerance = 1e-6});
+        {.solver = jf::cvodes, .tolerance = 1e-7});
     const auto run = jf::sample_manifold(
         decoder, {.folder = "enzyme",
                   .region = jf::box(3, -2, 4),

@@ -98,6 +98,7 @@
 #include <jeffreys/geometry/layers.hpp>
 #include <jeffreys/geometry/model_count.hpp>
 #include <jeffreys/geometry/reduce_model.hpp>
+#include <jeffreys/geometry/reduce_options.hpp>
 #include <jeffreys/geometry/reduction_table.hpp>
 #include <jeffreys/geometry/shape.hpp>
 #include <jeffreys/geometry/shortest_paths.hpp>

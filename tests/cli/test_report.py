@@ -183,12 +183,19 @@ class Report(ToolTest):
         (run / "model.safetensors").unlink()
         names = ["<script>alert(1)</script>", r"$\nonsense{$", "_\u03b8\u6f22\n"]
         self.edit_summary(run, parameter_names=names, converged=False, reasons=["<img src=x>"])
+        step = dict(limit="<i>k</i> \u2192 0", parameter=names[0], parameters_left=2,
+                    chi_squared=7.25, fit=[0, 1, 2], accepted=True)
+        (run / "reduction").mkdir()
+        (run / "reduction/steps.json").write_text(json.dumps(dict(
+            format_version=1, parameter_names=names, full_fit=[3, 4, 5], full_chi_squared=7,
+            observations=16, steps=[step], stopped_by="", warnings=["<i>poor</i>"])))
         run = run.rename(self.folder / name)
         self.refused(["report", run, "--slices"], "holds no network", "write_slices")
         self.tool("report", "--", name)
         page = Page(run / "report.html")
         self.assertEqual(page.figures, CHAIN)
-        for text in [*names, name, "<img src=x>", "swap rates"]:
+        for text in [*names, name, "<img src=x>", "swap rates", step["limit"], "+0.250",
+                     "<i>poor</i>", "of 3 directions"]:
             self.assertIn(text, page.text)
         self.assertFalse({"script", "i"} & {tag for tag, _ in page.tags})
 

@@ -45,6 +45,7 @@ struct decays {
 
     std::vector<std::string> parameter_names() const {
         std::vector<std::string> names;
+        names.reserve(static_cast<std::size_t>(2 * terms));
         for (jf::Index k = 0; k < 2 * terms; ++k) {
             names.push_back((k < terms ? "log_A" : "log_k") + std::to_string(k % terms + 1));
         }
@@ -169,7 +170,7 @@ TEST_CASE("directions without any width are removed at no cost") {
     CHECK(limits_taken(lost.table) == limit_set{"A2 → 0", "k2 has no effect"});
 
     const testing::linear_map sum{jf::matrix{{2, 1, 0}, {4, 2, 9}}}; // fewer outputs than inputs
-    const auto one = reduced_from(sum, jf::vector{{1, 1, 1}}, jf::unbounded(3));
+    const auto one = reduced_from(sum, jf::vector{{1, -1, 0.5}}, jf::unbounded(3));
     CHECK(limits_taken(one.table) == limit_set{"x1 is redundant"});
     CHECK(one.table.stopped_by.c_str() == doctest::Contains("no boundary"));
 }

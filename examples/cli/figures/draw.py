@@ -22,6 +22,7 @@ import sheet_figures
 import width_figures
 from lifeline import follow_tool
 from page import Saved, page
+from reduction_page import reduction, resolution
 from run_folder import Run
 from style import Drawing
 
@@ -70,7 +71,7 @@ def main(folder: Path, processes: int, formats: list[str], into: Path | None = N
     (into / "figures").mkdir(exist_ok=True)
     with ProcessPoolExecutor(min(processes, 4)) as pool:
         figures = list(pool.map(partial(save, folder, into, formats), range(len(FIGURES))))
-    text = page(run, into / "figures", filter(None, figures))
+    text = page(run, into / "figures", filter(None, figures), [*resolution(run), *reduction(run)])
     (into / "report.html").write_text(text, encoding="utf-8", errors="replace")
 
 

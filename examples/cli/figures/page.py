@@ -243,10 +243,11 @@ TABLES_UNDER_FIGURES = {
 }
 
 
-def page(run: Run, pictures: Path, figures: Iterable[Saved]) -> str:
+def page(run: Run, pictures: Path, figures: Iterable[Saved], sections: Iterable[str] = ()) -> str:
     title = f"Report on {run.folder.resolve().name}"
     parts = [HEAD, tag("title", title), tag("h1", title), headline(run), *findings(run),
              table(facts(run))]
+    parts += sections
     for saved in figures:
         picture = b64encode((pictures / f"{saved.name}.png").read_bytes()).decode()
         parts += [

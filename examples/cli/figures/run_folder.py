@@ -18,6 +18,7 @@ class Run:
         self.folder = folder
         self.used: dict[str, Array] = {}
         self.summary = self._record("summary.json")
+        self.reduction = self._record("reduction/steps.json")
         self.overview = self._record("overview/overview.json")
         self.geometry = self._record("geometry/geometry.json")
         self.slices = self._record("geometry/slices.json")

@@ -45,17 +45,18 @@ Index locally_resolved(const Decoder& map, const samples_view& samples, Index po
 
 /// How many directions are wider than the noise, from samples of the Jeffreys density and their
 /// widths. A thin manifold that bends has many wide axes, so its tangents at some `points` must
-/// show as many.
+/// show as many; with 0 they are not asked.
 template <decoder Decoder, sample_source Source>
 resolution resolved_directions(const Decoder& map, const Source& samples,
                                const manifold_widths& widths, Index points = 15) {
-    detail::require(detail::sample_count(samples) > 1 && points > 0 &&
+    detail::require(detail::sample_count(samples) > 1 && points >= 0 &&
                         widths.mean.size() == map.output_size(),
-                    "a resolution needs samples, their own widths, and at least one point");
+                    "a resolution needs samples, their own widths, and 0 or more points");
     detail::require_inputs(map, samples.dimension());
     const Index directions = std::min<Index>(widths.widths.size(), map.input_size());
     const Index wide = (widths.widths.head(directions).array() > 1).count();
-    return {wide > 0 ? std::min(wide, detail::locally_resolved(map, samples, points)) : 0,
+    return {wide > 0 && points > 0 ? std::min(wide, detail::locally_resolved(map, samples, points))
+                                   : wide,
             directions};
 }
 

@@ -5,24 +5,15 @@
 #include <jeffreys/core/box.hpp>
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/core/types.hpp>
+#include <jeffreys/geometry/detail/partial_model.hpp>
+#include <jeffreys/geometry/reduce_options.hpp>
 #include <jeffreys/geometry/reduction_table.hpp>
 #include <jeffreys/model/any_decoder.hpp>
 #include <jeffreys/model/parameters.hpp>
 
-#include <functional>
 #include <utility>
 
 namespace jeffreys {
-
-struct reduce_options {
-    /// A limit is refused if a likelihood-ratio test at this level prefers the model before it, or
-    /// the full one. 0 refuses none.
-    double significance = 0.05;
-    Index fewest_parameters = 1;
-    Index directions = 3;    ///< How many of the sloppiest get geodesics at each step.
-    double tolerance = 1e-3; ///< A change in the outputs that counts as none, in units of noise.
-    std::function<void(const reduction_step&)> observer{}; ///< Told of each step as it is found.
-};
 
 template <decoder Decoder>
 struct reduced_model {
@@ -34,15 +25,6 @@ struct reduced_model {
 };
 
 namespace detail {
-
-/// A model on the way: which parameters are left, where they may lie, and their best values.
-struct partial_model {
-    parameter_map rules;
-    box region;
-    vector fit;
-    double chi_squared = 0;
-    bool converged = true;
-};
 
 partial_model reduce_erased(const any_decoder& map, const vector& data, partial_model start,
                             const reduce_options& options, reduction_table& table);

@@ -132,6 +132,7 @@ void write_geometry(const std::filesystem::path& folder, const Decoder& map, con
                     Progress&& progress = {}) {
     using detail::some_rows;
     const Index cloud = std::min<Index>(10'000, options.samples);
+    const Index solves = detail::is_costly(map) ? options.jacobians : cloud; // for each analysis
     detail::require_inputs(map, samples.dimension());
     detail::check_geometry_options(map, options);
     detail::require(widths.mean.size() == map.output_size() && detail::sample_count(samples) > 1,
@@ -176,9 +177,9 @@ void write_geometry(const std::filesystem::path& folder, const Decoder& map, con
     const box bounds = detail::box_or_unbounded(area);
     const bool layered = detail::layer_count_of(map) > 0;
     const bool bounded = std::isfinite(bounds.log_volume());
-    const detail::shown_codes shown{some_rows(thinned.points(), cloud), some_rows(codes, cloud),
-                                    bounded || layered ? corners(bounds, cloud) : matrix(),
-                                    encode(images)};
+    const detail::shown_codes shown{
+        some_rows(thinned.points(), cloud), some_rows(codes, cloud),
+        bounded || layered ? corners(bounds, std::min(solves, cloud)) : matrix(), encode(images)};
     if (area.log_volume() == infinity && layered) {
         layers.front() = {"sigmoid of the code", [](const matrix_view& x) {
                               return matrix(0.5 + 0.5 * (x.array() / 2).tanh());
@@ -222,14 +223,15 @@ void write_geometry(const std::filesystem::path& folder, const Decoder& map, con
     out.put("other", options.other_outputs.rows() > 0
                          ? detail::leading_columns(drawn.project(options.other_outputs), 2)
                          : matrix(0, 2));
-    out.put("spectrum", detail::column_quantiles(
-                            detail::finite_rows(metric_spectra(
-                                map, thinned, std::min<Index>(500, options.samples / 10), runner)),
-                            {0.05, 0.25, 0.5, 0.75, 0.95}));
+    out.put("spectrum",
+            detail::column_quantiles(
+                detail::finite_rows(metric_spectra(
+                    map, thinned, std::min({Index{500}, options.samples / 10, solves}), runner)),
+                {0.05, 0.25, 0.5, 0.75, 0.95}));
 
     const matrix& users = codes.rows() > 1 ? codes : shown.samples;
-    const coordinate_use use = measure_coordinate_use(
-        map, options.samples < 2000 ? some_rows(users, options.samples / 4) : users, runner);
+    const coordinate_use use =
+        measure_coordinate_use(map, solves < 2000 ? some_rows(users, solves / 4) : users, runner);
     out.put_list("coordinate_spread", use.spread);
     out.put_list("coordinate_effect", use.effect);
     described["coordinates"] = {{"of", codes.rows() > 1 ? "data" : "samples"},

@@ -32,6 +32,7 @@ struct geometry_options {
     std::string headline{};                      ///< by default, that of `judge_shape`
     /// About how many each of the sheet of samples, the map, the boundary and the curvature take.
     Index jacobians = 1000;
+    bool paths = true; ///< Whether to search for paths and folds, at thousands of solves each.
 };
 
 } // namespace jeffreys

@@ -31,7 +31,12 @@ run_summary manifold_to_folder(const std::filesystem::path& folder, Sampler& som
             if (shown.headline.empty() && run.summary.shape) {
                 shown.headline = run.summary.shape->sentence;
             }
-            write_geometry(folder, some.target().decoder(), some.target().reference(), run.chain,
+            if (job.manifold->kept) {
+                shown.jacobians =
+                    detail::spare_jacobians(run.chain.state.evaluations, shown.jacobians);
+                shown.paths = false;
+            }
+            write_geometry(folder, job.manifold->map, some.target().reference(), run.chain,
                            *run.widths, shown, some.runner());
         }
     };

@@ -4,6 +4,7 @@
 #include <jeffreys/density/volume_options.hpp>
 #include <jeffreys/geometry/folds.hpp>
 #include <jeffreys/geometry/headline.hpp>
+#include <jeffreys/geometry/model_count.hpp>
 #include <jeffreys/geometry/widths.hpp>
 #include <jeffreys/run/model_record.hpp>
 #include <jeffreys/sampling/any_chain.hpp>
@@ -54,6 +55,10 @@ struct sample_summary {
     };
     std::optional<evidence> stepping_stones;
     std::optional<evidence> thermodynamic;
+
+    /// Of a manifold at the exponent 1, or of a posterior under a Jeffreys prior.
+    std::optional<jeffreys::resolution> resolution;
+    std::optional<model_count> models; ///< Of such a manifold, at full rank and with its volume.
 
     // Of a manifold.
     vector widths;

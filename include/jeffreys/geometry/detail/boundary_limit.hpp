@@ -4,6 +4,7 @@
 
 #include <jeffreys/geometry/detail/slack.hpp>
 #include <jeffreys/geometry/detail/submodel_fitter.hpp>
+#include <jeffreys/geometry/reduction_table.hpp>
 #include <jeffreys/statistics/detail/number_text.hpp>
 
 #include <algorithm>
@@ -157,7 +158,7 @@ private:
         for (Index k = 1; k < point.size(); ++k) {
             for (Index i = 0; i < k; ++i) {
                 const double size = log_prefix(name(i)).empty() ? std::abs(point[i]) + 1e-4 : 1;
-                const double near = 0.02 * std::max(size, std::abs(from_.fit[i] - from_.fit[k]));
+                const double near = 0.05 * std::max(size, std::abs(from_.fit[i] - from_.fit[k]));
                 if (log_prefix(name(i)) == log_prefix(name(k)) &&
                     std::abs(point[i] - point[k]) < near && is_inside(i, i) && is_inside(i, k) &&
                     tangents.row(i).dot(tangents.row(k)) >

@@ -4,6 +4,7 @@
 
 #include <jeffreys/geometry/detail/boundary_limit.hpp>
 #include <jeffreys/geometry/geodesic.hpp>
+#include <jeffreys/geometry/reduce_options.hpp>
 
 #include <boost/math/special_functions/gamma.hpp>
 
@@ -54,7 +55,7 @@ public:
             // table.
             follow(axes.row(size - i), {.length = best_ ? 10 : longest_,
                                         .tolerance = 1e-3,
-                                        .degeneracy = std::max(1e-3, floor / thinnest),
+                                        .degeneracy = std::max(1e-2, floor / thinnest),
                                         .max_steps = 100});
         }
         if (!succeeded()) {

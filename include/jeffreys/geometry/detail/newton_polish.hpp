@@ -59,7 +59,8 @@ inline code_fit newton_polish(const submodel& map, const vector& data, const box
         }
         const double before = fit.squared_error;
         const vector weights = natural_steps(map, from).array().square().inverse();
-        for (damping = std::max(damping / 100, 1e-8); damping < 1e10; damping *= 4) {
+        damping = std::max(damping / 100, 1e-8) / 4;
+        while ((damping *= 4) < 1e10) {
             matrix factor = hessian;
             factor.diagonal() += damping * weights;
             if (!factor_cholesky(factor)) {

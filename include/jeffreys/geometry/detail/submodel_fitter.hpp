@@ -3,7 +3,7 @@
 #include <jeffreys/core/box.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/geometry/detail/newton_polish.hpp>
-#include <jeffreys/geometry/reduce_model.hpp>
+#include <jeffreys/geometry/detail/partial_model.hpp>
 #include <jeffreys/model/fit_code.hpp>
 
 #include <algorithm>

@@ -34,6 +34,9 @@ inline bool has_wall(const any_region& area) {
 
 inline json write_boundary_distances(const described_arrays& out,
                                      const sampled_manifold& manifold) {
+    if (!manifold.options.paths) {
+        return {{"absent", "the decoder is costly, and these need an effort above 1"}};
+    }
     if (!manifold.area || !has_wall(*manifold.area)) {
         return {{"absent",
                  manifold.area ? "the region has no wall" : "the region's walls are unknown"}};

@@ -138,7 +138,7 @@ inline std::vector<shortest_path> paths_across(const sampled_manifold& manifold,
         inner(i, 0) += area(points.row(i).transpose()) > -infinity ? 0 : not_a_number;
     }
     inner = finite_rows(std::move(inner));
-    if (inner.rows() < 2) {
+    if (inner.rows() < 2 || !manifold.options.paths) {
         return {};
     }
     const matrix places = plane.places_of(inner);

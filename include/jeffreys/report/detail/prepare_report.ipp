@@ -135,13 +135,21 @@ inline bool measure_decoder(const output_folder& out, const report_options& opti
                             const job_control& control, const executor_view& runner) {
     const std::filesystem::path& folder = out.path();
     const known_model model = reported_model(folder, run, chain, options);
-    const any_decoder map = with_volume(model.decoder, run.volume);
+    // The figures show the log volume itself, and not its power.
+    const any_decoder unpowered =
+        with_volume(model.decoder, {run.volume.rank, 1, run.volume.noise});
+    const shared_outputs kept = stored_outputs(out, unpowered);
+    const any_decoder map = recalling(with_volume(model.decoder, run.volume), kept);
     const Index rank = run.volume.rank.value_or(map.input_size());
     const any_region area = region_from_json(run.region);
     const manifold_widths widths = read_widths(folder);
     geometry_options shown = shown_with(model, out, options, run.volume);
     const report_size size(model.decoder, {model.decoder, map, run.volume.exponent}, options.effort,
                            options.monitor.notices);
+    if (kept) {
+        shown.jacobians = spare_jacobians(chain.state.evaluations, shown.jacobians);
+        shown.paths = options.effort > 1 || options.all;
+    }
     size.limit(shown);
     choose_prior(shown, model);
     shown.plane = chosen_plane(options.plane, run.names);
@@ -170,7 +178,7 @@ inline bool measure_decoder(const output_folder& out, const report_options& opti
                         : nullptr,
                     "This decoder is costly, so all but the output's widths come from ",
                     shown.samples, " samples; --effort gives more.");
-                if (run.allows_folds && rank == map.input_size()) {
+                if (shown.paths && run.allows_folds && rank == map.input_size()) {
                     const manifold_folds folds =
                         write_folds(folder, run, map, area, chain, widths,
                                     {shown.jacobians, 20 * shown.jacobians}, runner, progress);
@@ -181,10 +189,8 @@ inline bool measure_decoder(const output_folder& out, const report_options& opti
                             judge_shape(map, area, chain, widths, {.pairs = 0}, runner).sentence;
                     }
                 }
-                // The figures show the log volume itself, and not its power.
-                write_geometry(folder,
-                               with_volume(model.decoder, {run.volume.rank, 1, run.volume.noise}),
-                               area, chain, widths, shown, runner, progress);
+                write_geometry(folder, recalling(unpowered, kept), area, chain, widths, shown,
+                               runner, progress);
             });
 
     // An analysis that this manifold does not allow is no reason to lose the rest of the report.

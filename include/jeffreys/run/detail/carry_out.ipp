@@ -76,6 +76,10 @@ stop_reason take_steps(const run_job& job, growing_chain& so_far, Store& store) 
     try {
         return job.sampler.take_steps(so_far.state, [&](const sampler_state& state) {
             store(state);
+            if (job.manifold && job.manifold->kept) {
+                job.manifold->kept->settle(state.walkers.points,
+                                           state.kept() ? state.walkers_per_rung() : 0);
+            }
             so_far.count_steps();
             if (copied.lap(0.01)) {
                 whole = state;
@@ -139,6 +143,9 @@ inline void begin_run(const run_job& job, const output_folder& out, const checkp
     std::vector<std::string> names(reserved_names.begin(), reserved_names.end());
     names.insert(names.end(), growing.begin(), growing.end());
     names.insert(names.end(), job.other_outputs.begin(), job.other_outputs.end());
+    if (job.manifold && job.manifold->kept) {
+        names.emplace_back(kept_outputs_name);
+    }
     out.claim("run", names, job.options.overwrite,
               has_checkpoint(out.path()) ? "resume it (--resume), "
                                          : "it has no checkpoint to resume from, so ");
@@ -198,11 +205,15 @@ JEFFREYS_INLINE manifold_run carry_out(const run_job& job) {
     check_plan(job.plan);
     check_criteria(job.options.criteria);
     require(job.start.size() > 0, "there are no starting points; give one row for each walker");
+    const keeping_scope keeping(job.manifold ? job.manifold->kept : nullptr);
     if (!job.folder) {
         return run_in_memory(job);
     }
     const std::filesystem::path& folder = *job.folder;
     const auto lock = output_lock::of_folder(folder, job.options.notices);
+    if (keeping.kept && job.options.resume) {
+        read_kept_outputs(output_folder(folder), job.manifold->map, *keeping.kept);
+    }
     sample_summary summary = sample_in_folder(job, output_folder(folder, job.inputs));
     const interruption_scope unbroken(false);
     const auto stored = std::make_shared<const stored_chain>(folder);
@@ -221,6 +232,9 @@ JEFFREYS_INLINE manifold_run carry_out(const run_job& job) {
         });
     if (measured || !exists(folder / summary_name)) { // one that is still there is of this chain
         write_json(folder / summary_name, with_json(run.summary).contents);
+    }
+    if (const matrix kept = keeping.kept ? keeping.kept->table() : matrix(); kept.rows() > 0) {
+        output_folder(folder, job.inputs).write_array(kept_outputs_name, kept);
     }
     return run;
 }

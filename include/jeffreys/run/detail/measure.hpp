@@ -4,6 +4,7 @@
 
 #include <jeffreys/geometry/convergence.hpp>
 #include <jeffreys/io/npy.hpp>
+#include <jeffreys/run/detail/measure_resolution.hpp>
 #include <jeffreys/run/detail/measure_shape.hpp>
 #include <jeffreys/run/detail/run_job.hpp>
 #include <jeffreys/sampling/stop_at_ess.hpp>
@@ -48,6 +49,9 @@ inline verdict judge_run(const run_job& job, const any_chain& samples,
                                    samples, *widths, names, job.runner, job.options.criteria);
     add_reason(found, manifold.fault);
     if (manifold.draws && widths->widths.size() > 0) {
+        if (manifold.kept) {
+            manifold.draws->most = spare_draws(samples.state.evaluations, samples.walkers());
+        }
         judge_against(found, *manifold.draws, samples, samples.state.plan.thin, names);
     }
     return found;
@@ -140,6 +144,7 @@ inline manifold_run measure(const run_job& job, sample_summary found, any_chain 
         }
         measure_shape(found, job, manifold, samples, *widths);
     }
+    measure_resolution(found, job, samples, widths);
     return {std::move(found), std::move(samples), widths};
 }
 

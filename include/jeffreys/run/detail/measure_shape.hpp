@@ -25,7 +25,7 @@ inline bool hides_detour(const std::optional<manifold_folds>& folds) {
 inline void measure_shape(sample_summary& found, const run_job& job, const manifold_view& manifold,
                           const any_chain& samples, const manifold_widths& widths) {
     const Index dimension = manifold.map.input_size();
-    const Index work = samples.state.evaluations;
+    const Index work = samples.state.evaluations / (manifold.kept ? costly_shape_discount : 1);
     const Index cheap = manifold.cheap_jacobians;
     // Neither fits nor paths know of coordinates that wrap or are constrained.
     const sampler_options& sampling = job.sampler.options();

@@ -2,6 +2,7 @@
 
 #include <jeffreys/density/noise_floor.hpp>
 #include <jeffreys/geometry/detail/region_draws.hpp>
+#include <jeffreys/run/detail/kept_outputs.hpp>
 #include <jeffreys/run/folder_options.hpp>
 #include <jeffreys/run/sample_summary.hpp>
 #include <jeffreys/sampling/sampler.hpp>
@@ -35,10 +36,12 @@ struct manifold_view {
     const matrix& codes;
     std::function<double(const any_chain&)> noise_floor; // may be empty
     std::shared_ptr<region_draws> draws{};               // of a proper region
+    std::function<resolution(const any_chain&, const manifold_widths&)> resolve{};
     Index rank = 0;            // how many widths it has; 0 for as many as coordinates
     double exponent = 1;       // the tempered term over the log volume
     std::string fault{};       // a reason that any chain has for not being converged
     Index cheap_jacobians = 0; // how many take a moment; 0 unless the decoder has a kernel
+    shared_outputs kept{};     // of a costly decoder
 };
 
 /// One run of a sampler, from its start or its checkpoint to its summary.
@@ -61,6 +64,7 @@ struct run_job {
     std::function<void()> before_steps = [] {};               // once the folder is the run's
     std::function<void(const manifold_run&)> before_summary = [](const manifold_run&) {};
     progress_function measuring = no_progress{};
+    std::function<std::optional<resolution>(const any_chain&)> resolve_posterior{};
 };
 
 template <class Sampler>
@@ -91,6 +95,17 @@ run_job job_for(std::optional<std::filesystem::path> folder, Sampler& some,
     if (options.parameter_names.empty()) {
         job.options.parameter_names = job.sampler.options().constraints.names();
     }
+    // A Jeffreys density has its decoder's names.
+    for (const auto& names : {given_names(some.target()), given_names(some.target().reference())}) {
+        if (job.options.parameter_names.empty() && std::ssize(names) == start.cols()) {
+            job.options.parameter_names = names;
+        }
+    }
+    if constexpr (requires(const any_chain& all) { some.target().resolved_directions(all); }) {
+        job.resolve_posterior = [&some](const any_chain& samples) {
+            return some.target().resolved_directions(samples);
+        };
+    }
     job.known.move = description_of(some.move());
     job.known.ladder = description_of(some.temperatures());
     const auto& reference = some.target().reference();
@@ -119,6 +134,13 @@ manifold_view manifold_of(const Sampler& some, const matrix& codes) {
                        some.target().reference().log_volume(),
                        codes,
                        {}};
+    if constexpr (requires { kept_outputs_of(some.target()); }) {
+        view.kept = kept_outputs_of(some.target());
+    }
+    if (view.kept) {
+        view.decode = sample_outputs(view.map, view.kept);
+        view.map = recalling_decoder(view.map, view.kept);
+    }
     if (std::isfinite(view.region_log_volume)) {
         view.draws =
             std::make_shared<region_draws>(some.target().reference(), some.target().tempered(),
@@ -129,6 +151,11 @@ manifold_view manifold_of(const Sampler& some, const matrix& codes) {
             return map.jacobian_accuracy() > 0 ? noise_floor_share(map, samples) : not_a_number;
         };
     }
+    view.resolve = [&map](const any_chain& samples, const manifold_widths& widths) {
+        const bool fits = map.output_size() * map.input_size() <= 4'000'000; // a Jacobian of 32 MB
+        const Index points = std::clamp<Index>(samples.state.evaluations / 2000, 1, 15);
+        return resolved_directions(map, samples, widths, fits ? points : 0);
+    };
     return view;
 }
 

@@ -76,6 +76,17 @@ JEFFREYS_INLINE run_summary with_json(const sample_summary& found) {
         put_evidence("stepping_stones", *found.stepping_stones);
         put_evidence("thermodynamic", *found.thermodynamic);
     }
+    if (const auto& seen = found.resolution) {
+        out["resolution"] = {{"resolved", seen->resolved},
+                             {"directions", seen->directions},
+                             {"statement", seen->statement()},
+                             {"warning", seen->warning()}};
+    }
+    if (const auto& count = found.models) {
+        out["distinguishable_models"] = {{"log_count", count->log_count.value},
+                                         {"log_count_error", count->log_count.error},
+                                         {"warning", count->warning}};
+    }
     put_list("widths", found.widths);
     put_list("width_errors", found.width_errors);
     put_estimate("width_ratio", found.width_ratio);
