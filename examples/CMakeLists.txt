@@ -40,6 +40,7 @@ foreach(source IN LISTS sources frozen)
   else()
     set(test example.${name})
     jeffreys_add_program(example_${name} ${source})
+    target_link_libraries(example_${name} PRIVATE jeffreys::sundials)
     set_target_properties(example_${name} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
   string(REPLACE . _ space ${test})
@@ -51,14 +52,22 @@ foreach(source IN LISTS sources frozen)
   string(APPEND bodies "namespace ${space} {\n#include \"${source}\"\n}\n")
   string(APPEND calls "    if (name == \"${test}\") { return call(${space}::main, argc - 1, argv + 1); }\n")
 
+  set(argument ${CMAKE_CURRENT_SOURCE_DIR}/data/ones.safetensors)
+  if(name STREQUAL "reduce_enzyme") # the whole of it takes a minute, and even this form is slow
+    set(argument --quick)
+    if(JEFFREYS_SKIP_SLOW_TESTS)
+      continue()
+    endif()
+  endif()
   add_test(NAME ${test}
            COMMAND ${PROJECT_SOURCE_DIR}/tests/support/in_empty_folder $<TARGET_FILE:all_examples>
-                   ${test} ${CMAKE_CURRENT_SOURCE_DIR}/data/ones.safetensors)
+                   ${test} ${argument})
   set_tests_properties(${test} PROPERTIES ENVIRONMENT "${jeffreys_test_environment}")
 endforeach()
 
 configure_file(${PROJECT_SOURCE_DIR}/tests/support/all_examples.cpp.in all_examples.cxx @ONLY)
 jeffreys_add_program(all_examples ${CMAKE_CURRENT_BINARY_DIR}/all_examples.cxx)
+target_link_libraries(all_examples PRIVATE jeffreys::sundials)
 target_compile_options(all_examples PRIVATE ${JEFFREYS_TEST_FLAGS})
 
 find_library(JEFFREYS_ADOLC adolc REQUIRED)

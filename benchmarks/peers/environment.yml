@@ -7,8 +7,11 @@ dependencies:
   - numpyro
   - emcee
   - arviz
+  - casadi
+  - scipy
   - cmdstan
   - h5py
   - onnx
   - safetensors
+  - scipy
   - pytorch-cpu

@@ -25,6 +25,7 @@
 #include <jeffreys/statistics/diagnose.hpp>
 #include <jeffreys/statistics/evidence.hpp>
 #include <jeffreys/statistics/principal_axes.hpp>
+#include <jeffreys/statistics/resolution.hpp>
 #include <jeffreys/statistics/rhat.hpp>
 #include <jeffreys/statistics/series_summary.hpp>
 #include <jeffreys/statistics/verdict.hpp>
@@ -39,7 +40,11 @@
 #include <jeffreys/model/function_decoders.hpp>
 #include <jeffreys/model/graph.hpp>
 #include <jeffreys/model/network.hpp>
+#include <jeffreys/model/ode_decoder.hpp>
+#include <jeffreys/model/ode_model.hpp>
+#include <jeffreys/model/ode_options.hpp>
 #include <jeffreys/model/output_noise.hpp>
+#include <jeffreys/model/parameters.hpp>
 #include <jeffreys/model/user_function.hpp>
 
 #include <jeffreys/density/check_volume.hpp>
@@ -79,18 +84,27 @@
 #include <jeffreys/sampling/stop_at_ess.hpp>
 #include <jeffreys/sampling/walker_set.hpp>
 
+#include <jeffreys/geometry/boundary_distance.hpp>
 #include <jeffreys/geometry/convergence.hpp>
 #include <jeffreys/geometry/coordinate_use.hpp>
 #include <jeffreys/geometry/corners.hpp>
+#include <jeffreys/geometry/curvature.hpp>
 #include <jeffreys/geometry/depth.hpp>
 #include <jeffreys/geometry/eigen_images.hpp>
+#include <jeffreys/geometry/folds.hpp>
 #include <jeffreys/geometry/geodesic.hpp>
 #include <jeffreys/geometry/geodesic_between.hpp>
 #include <jeffreys/geometry/geodesic_fan.hpp>
 #include <jeffreys/geometry/geodesic_path.hpp>
+#include <jeffreys/geometry/headline.hpp>
 #include <jeffreys/geometry/hyperball.hpp>
 #include <jeffreys/geometry/layers.hpp>
+#include <jeffreys/geometry/model_count.hpp>
+#include <jeffreys/geometry/reduce_model.hpp>
+#include <jeffreys/geometry/reduce_options.hpp>
+#include <jeffreys/geometry/reduction_table.hpp>
 #include <jeffreys/geometry/shape.hpp>
+#include <jeffreys/geometry/shortest_paths.hpp>
 #include <jeffreys/geometry/slices.hpp>
 #include <jeffreys/geometry/spectra.hpp>
 #include <jeffreys/geometry/widths.hpp>

@@ -15,21 +15,29 @@ import numpy as np
 
 import chain_figures
 import cloud_figures
+import gallery_figures
+import instrument_figures
+import map_figures
 import sheet_figures
 import width_figures
 from lifeline import follow_tool
 from page import Saved, page
+from reduction_page import reduction, resolution
 from run_folder import Run
 from style import Drawing
 
 # In the order of the page, each with the part of the run that it needs.
 FIGURES: list[tuple[Callable[[Run], Drawing | None], str]] = [
+    (gallery_figures.gallery, "geometry"),
+    (map_figures.latent_map, "geometry"),
     (width_figures.widths, "geometry"),
     (cloud_figures.projections, "geometry"),
     (sheet_figures.examples, "geometry"),
     (sheet_figures.sheet, "geometry"),
     (cloud_figures.layers, "geometry"),
     (cloud_figures.depth, "geometry"),
+    (instrument_figures.boundary, "geometry"),
+    (instrument_figures.curvature, "geometry"),
     (cloud_figures.other_manifold, "geometry"),
     (width_figures.coordinates, "geometry"),
     (width_figures.spectrum, "geometry"),
@@ -63,7 +71,7 @@ def main(folder: Path, processes: int, formats: list[str], into: Path | None = N
     (into / "figures").mkdir(exist_ok=True)
     with ProcessPoolExecutor(min(processes, 4)) as pool:
         figures = list(pool.map(partial(save, folder, into, formats), range(len(FIGURES))))
-    text = page(run, into / "figures", filter(None, figures))
+    text = page(run, into / "figures", filter(None, figures), [*resolution(run), *reduction(run)])
     (into / "report.html").write_text(text, encoding="utf-8", errors="replace")
 
 

@@ -12,6 +12,7 @@
 #include <optional>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 namespace jeffreys {
 
@@ -100,6 +101,35 @@ bool has_smooth_metric(const Decoder& map) {
     } else {
         return true;
     }
+}
+
+/// What an optional member `parameter_names()` gives: one for each parameter, or none.
+template <class Named>
+std::vector<std::string> given_names([[maybe_unused]] const Named& some) {
+    if constexpr (requires { std::vector<std::string>(some.parameter_names()); }) {
+        return some.parameter_names();
+    } else {
+        return {};
+    }
+}
+
+/// True when one output is worth keeping, as an optional member `costly()` may say.
+template <decoder Decoder>
+bool is_costly([[maybe_unused]] const Decoder& map) {
+    if constexpr (requires { map.costly(); }) {
+        return map.costly();
+    }
+    return false;
+}
+
+/// What an optional member `jacobian_error(point)` measures, or 0.
+template <decoder Decoder>
+double measured_error([[maybe_unused]] const Decoder& map,
+                      [[maybe_unused]] const vector_view& point) {
+    if constexpr (requires { map.jacobian_error(point); }) {
+        return map.jacobian_error(point);
+    }
+    return 0;
 }
 
 } // namespace detail

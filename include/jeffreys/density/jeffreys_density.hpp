@@ -5,9 +5,12 @@
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/density/svd_log_volume.hpp>
+#include <jeffreys/model/decode.hpp>
 #include <jeffreys/model/detail/volume_of.hpp>
+#include <jeffreys/statistics/resolution.hpp>
 
 #include <concepts>
+#include <optional>
 #include <utility>
 
 namespace jeffreys {
@@ -27,7 +30,9 @@ class jeffreys_density {
 
 public:
     jeffreys_density(Decoder map, Region area)
-        : decoder_(std::move(map)), region_(std::move(area)), volume_(detail::volume_of(decoder_)) {
+        : decoder_(std::move(map)), region_(std::move(area)),
+          kept_(detail::is_costly(decoder_) ? std::make_shared<detail::output_store>() : nullptr),
+          volume_(detail::volume_of(decoder_, kept_)) {
         detail::require(region_.dimension() == dimension(), "the region has ", region_.dimension(),
                         " dimensions, but the decoder takes ", dimension(),
                         " inputs; give a region of that size");
@@ -45,6 +50,17 @@ public:
 
     /// False when the log volume jumps, which its gradient does not show.
     bool smooth() const { return detail::has_smooth_metric(decoder_); }
+
+    auto parameter_names() const { return detail::given_names(decoder_); }
+
+    /// What the data resolve, from the chain of a posterior that has this density as its prior.
+    /// Decodes up to 2,000 samples. Empty if the chain is too short to tell.
+    template <chain_source Source>
+    std::optional<resolution> posterior_resolution(const Source& samples) const {
+        detail::require_inputs(decoder_, samples.dimension());
+        const auto decoded = [&](const matrix_view& points) { return decode(decoder_, points); };
+        return detail::posterior_resolution(samples, samples, decoded, decoder_.output_size());
+    }
 
     /// The log density at one point. Safe to call from many threads if the decoder is.
     double operator()(const vector_view& point) const {
@@ -89,12 +105,17 @@ public:
     }
 
 private:
+    friend const detail::shared_outputs& kept_outputs_of(const jeffreys_density& density) {
+        return density.kept_;
+    }
+
     static Eigen::Map<const matrix> as_row(const vector_view& point) {
         return {point.data(), 1, point.size()};
     }
 
     Decoder decoder_;
     Region region_;
+    detail::shared_outputs kept_;
     volume volume_;
 };
 

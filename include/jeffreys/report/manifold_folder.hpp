@@ -27,8 +27,17 @@ run_summary manifold_to_folder(const std::filesystem::path& folder, Sampler& som
     job.manifold.emplace(detail::manifold_of(some, options.geometry.codes));
     job.before_summary = [&](const manifold_run& run) {
         if (run.widths) {
-            write_geometry(folder, some.target().decoder(), some.target().reference(), run.chain,
-                           *run.widths, options.geometry, some.runner());
+            geometry_options shown = options.geometry;
+            if (shown.headline.empty() && run.summary.shape) {
+                shown.headline = run.summary.shape->sentence;
+            }
+            if (job.manifold->kept) {
+                shown.jacobians =
+                    detail::spare_jacobians(run.chain.state.evaluations, shown.jacobians);
+                shown.paths = false;
+            }
+            write_geometry(folder, job.manifold->map, some.target().reference(), run.chain,
+                           *run.widths, shown, some.runner());
         }
     };
     return detail::with_json(detail::carry_out(job).summary);

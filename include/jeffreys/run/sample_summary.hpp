@@ -2,6 +2,9 @@
 
 #include <jeffreys/core/any_region.hpp>
 #include <jeffreys/density/volume_options.hpp>
+#include <jeffreys/geometry/folds.hpp>
+#include <jeffreys/geometry/headline.hpp>
+#include <jeffreys/geometry/model_count.hpp>
 #include <jeffreys/geometry/widths.hpp>
 #include <jeffreys/run/model_record.hpp>
 #include <jeffreys/sampling/any_chain.hpp>
@@ -53,6 +56,10 @@ struct sample_summary {
     std::optional<evidence> stepping_stones;
     std::optional<evidence> thermodynamic;
 
+    /// Of a manifold at the exponent 1, or of a posterior under a Jeffreys prior.
+    std::optional<jeffreys::resolution> resolution;
+    std::optional<model_count> models; ///< Of such a manifold, at full rank and with its volume.
+
     // Of a manifold.
     vector widths;
     vector width_errors;
@@ -61,6 +68,8 @@ struct sample_summary {
     estimate log_total_volume = unknown;
     double radius_ratio = detail::not_a_number; ///< Needs codes.
     double noise_floor_share = detail::not_a_number;
+    std::optional<manifold_headline> shape;
+    std::optional<manifold_folds> folds; ///< Needs the full rank.
 
     // Of `sample_manifold`.
     std::optional<volume_options> volume; ///< With the rank that was sampled.

@@ -4,6 +4,8 @@
 
 #include <jeffreys/geometry/convergence.hpp>
 #include <jeffreys/io/npy.hpp>
+#include <jeffreys/run/detail/measure_resolution.hpp>
+#include <jeffreys/run/detail/measure_shape.hpp>
 #include <jeffreys/run/detail/run_job.hpp>
 #include <jeffreys/sampling/stop_at_ess.hpp>
 #include <jeffreys/statistics/evidence.hpp>
@@ -47,6 +49,9 @@ inline verdict judge_run(const run_job& job, const any_chain& samples,
                                    samples, *widths, names, job.runner, job.options.criteria);
     add_reason(found, manifold.fault);
     if (manifold.draws && widths->widths.size() > 0) {
+        if (manifold.kept) {
+            manifold.draws->most = spare_draws(samples.state.evaluations, samples.walkers());
+        }
         judge_against(found, *manifold.draws, samples, samples.state.plan.thin, names);
     }
     return found;
@@ -142,8 +147,15 @@ inline manifold_run measure(const run_job& job, sample_summary found, any_chain 
         if (found.stepping_stones) {
             found.log_total_volume = found.stepping_stones->log_value;
             found.log_total_volume.value += manifold.region_log_volume;
+            if (const auto* oval =
+                    found.region ? std::get_if<ellipsoid>(&found.region->held()) : nullptr) {
+                found.log_total_volume.error =
+                    std::hypot(found.log_total_volume.error, oval->log_volume_error());
+            }
         }
+        measure_shape(found, job, manifold, samples, *widths);
     }
+    measure_resolution(found, job, samples, widths);
     return {std::move(found), std::move(samples), widths};
 }
 

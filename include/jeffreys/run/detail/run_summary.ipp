@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jeffreys/io/detail/region_json.hpp>
+#include <jeffreys/run/detail/folds_json.hpp>
 #include <jeffreys/run/detail/verdict_json.hpp>
 #include <jeffreys/run/run_summary.hpp>
 
@@ -75,6 +76,17 @@ JEFFREYS_INLINE run_summary with_json(const sample_summary& found) {
         put_evidence("stepping_stones", *found.stepping_stones);
         put_evidence("thermodynamic", *found.thermodynamic);
     }
+    if (const auto& seen = found.resolution) {
+        out["resolution"] = {{"resolved", seen->resolved},
+                             {"directions", seen->directions},
+                             {"statement", seen->statement()},
+                             {"warning", seen->warning()}};
+    }
+    if (const auto& count = found.models) {
+        out["distinguishable_models"] = {{"log_count", count->log_count.value},
+                                         {"log_count_error", count->log_count.error},
+                                         {"warning", count->warning}};
+    }
     put_list("widths", found.widths);
     put_list("width_errors", found.width_errors);
     put_estimate("width_ratio", found.width_ratio);
@@ -85,6 +97,16 @@ JEFFREYS_INLINE run_summary with_json(const sample_summary& found) {
     }
     if (!std::isnan(found.log_total_volume.value)) {
         put_estimate("log_total_volume", found.log_total_volume);
+    }
+    out["shape"] = out["overlap_share"] = nullptr;
+    if (found.shape) {
+        out["shape"] = found.shape->sentence;
+        out["shape_kind"] = to_string(found.shape->kind);
+        put_number("variance_outside", found.shape->variance_outside);
+        put_estimate("detour", found.shape->detour);
+    }
+    if (found.folds) {
+        out.update(folds_json(*found.folds, found.log_total_volume));
     }
     if (found.volume) {
         out["rank"] = found.volume->rank.value_or(std::ssize(found.parameter_names));
