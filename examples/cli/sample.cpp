@@ -130,14 +130,12 @@ void add_sampler_flags(CLI::App& command, jf::sample_options& options) {
         ->group("Sampler");
     add("--warmup", options.warmup,
         "Steps before the chain is kept (default: 150 for guided and hamiltonian, up to 1500 for "
-        "guided "
-        "on a graph with kinks, 200 d for pivot, else "
-        "500 d; less for a costly graph)")
+        "guided on a graph with kinks, 80 d or 200 d for pivot, else 500 d; less for a costly "
+        "graph)")
         ->check(from(0, longest));
     add("--steps", options.steps,
         "Steps after warm-up, in total across resumes (default: until converged for guided, 1000 "
-        "for hamiltonian, 4000 d "
-        "for pivot, else 2000 d; less for a costly graph)")
+        "for hamiltonian, 1600 d or 4000 d for pivot, else 2000 d; less for a costly graph)")
         ->check(from(1, longest));
     add("--thin", options.thin, "Keep one step in this many")->check(from(1, longest));
     add("--seed", options.seed, "The same seed gives the same chain");

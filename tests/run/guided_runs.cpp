@@ -56,6 +56,30 @@ TEST_CASE("auto guides a costly ReLU decoder until it converges, at any rank" *
     }
 }
 
+TEST_CASE("a guided run that stops by itself does not pass over a thin patch of great volume" *
+          doctest::test_suite("slow")) {
+    // Two units make a steep ramp where x0 is within `width` above 0.5. It moves one output alone.
+    constexpr double width = 1.0 / 2048;
+    jf::random_stream random(1);
+    auto layers = testing::random_layers({4, 150, 500}, {"relu", "linear"}, random);
+    layers[0].weight.topRows(2) << 1, 0, 0, 0, 1, 0, 0, 0;
+    layers[0].bias.head(2) << -0.5, -0.5 - width;
+    layers[1].weight.leftCols(2).setZero();
+    layers[1].weight.row(0).head(2) << 16 / width, -16 / width;
+    const jf::network<double> map(layers);
+
+    jf::sample_options options{.threads = 1};
+    options.region = jf::box(4, -1, 1);
+    options.monitor.notices = nullptr;
+    options.observer = [](const jf::sampler_state& state) { return state.step == 1200; };
+    const auto run = jf::sample_manifold(map, options);
+    REQUIRE(run.summary.move == "guided");
+    const Eigen::ArrayXd above = run.chain.points().col(0).array() - 0.5;
+    const double share = (above > 0 && above < width).cast<double>().mean();
+    CAPTURE(share);
+    CHECK((!run.summary.verdict.converged || share > 0.1)); // the ramp has a fifth of the volume
+}
+
 TEST_CASE("a guide that does not pay gives way to the very run of its rival" *
           doctest::test_suite("slow")) {
     const jf::network<float> map = random_decoder({4, 400, 600}, "tanh");

@@ -87,6 +87,11 @@ namespace detail {
 
 void check_plan(const run_plan& plan);
 
+/// The array that belongs to this place in the state's tuning.
+inline matrix& tuning_array(sampler_state& state, const double* place) {
+    return state.tuning_arrays[place - state.tuning.data()];
+}
+
 /// Counts a divergent path of the coldest rung. Call it while the row still holds the path's start.
 void record_divergence(sampler_state& state, Index row);
 

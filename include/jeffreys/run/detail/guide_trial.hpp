@@ -12,8 +12,7 @@ class guide_trial {
 public:
     /// The state's only move is the guided one. True Hamiltonian paths would be about as long as
     /// those on the guide; a gradient costs two values, and an effective sample three paths.
-    guide_trial(const sampler_state& state, bool has_gradient)
-        : rival(has_gradient ? "hamiltonian" : "de") {
+    guide_trial(const sampler_state& state, bool has_gradient) {
         vector numbers = state.tuning.row(0);
         walk_adaptation walks(&numbers[guided_step::walk]);
         const path_adaptation paths(&numbers[guided_step::size]);
@@ -25,17 +24,15 @@ public:
 
     bool is_won() const { return guided_price_ < rival_price_; }
 
-    std::string finding() const {
+    std::string finding(const char* rival) const {
         const auto words = [](double price) {
             return price < 1e6 ? text("about ", std::llround(price)) : "over a million";
         };
         return text(is_won() ? "The guide pays, and is kept"
                              : "The guide does not pay, so the run begins anew without it",
-                    ": in log volumes, an effective sample costs ", words(guided_price_),
+                    ": in log volumes, an effective sample should cost ", words(guided_price_),
                     " with it, and ", words(rival_price_), " by the ", rival, " move.");
     }
-
-    const char* rival;
 
 private:
     double guided_price_ = 0;

@@ -2,15 +2,14 @@
 
 #include <jeffreys/density/jeffreys_density.hpp>
 #include <jeffreys/run/detail/carry_out.hpp>
-#include <jeffreys/run/detail/code_range.hpp>
 #include <jeffreys/run/detail/folder_layout.hpp>
 #include <jeffreys/run/detail/guide_trial.hpp>
 #include <jeffreys/run/detail/job_control.hpp>
 #include <jeffreys/run/detail/model_copy.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
-#include <jeffreys/run/detail/place_data.hpp>
 #include <jeffreys/run/detail/resume.hpp>
 #include <jeffreys/run/detail/run_marks.hpp>
+#include <jeffreys/run/detail/sample_problem.hpp>
 #include <jeffreys/run/detail/sampler_choice.hpp>
 #include <jeffreys/run/detail/starting_points.hpp>
 #include <jeffreys/run/detail/volume_choice.hpp>
@@ -47,70 +46,6 @@ inline Index rank_of(const checkpoint& begun) {
     return rank != begun.settings.end() ? parse_number<Index>(rank->second).value_or(dimension)
                                         : dimension;
 }
-
-/// A run that began in the whole of this region, as those of release 0.1.0 did, resumes in it.
-inline bool began_uncut(const sample_options& options, const any_region& area) {
-    return options.resume && has_checkpoint(options.folder) &&
-           load_checkpoint(options.folder / checkpoint_name).settings["region"] ==
-               area.description();
-}
-
-/// What is sampled. The model's codes are those of the data, if there are any.
-struct sample_problem {
-    sample_problem(known_model given, const sample_options& options, const executor_view& runner)
-        : model(std::move(given)), start(options.start, model.decoder.input_size()) {
-        const Index dimension = model.decoder.input_size();
-        const auto chosen = [&] {
-            return given_region(options.region, dimension, model.codes, "give --data");
-        };
-        if (options.data) {
-            data = place_data(model, *options.data, options.labels,
-                              needs_codes(options.region) ? std::nullopt : chosen(),
-                              options.monitor, runner);
-            model.codes = data->codes;
-            if (!data->warning.empty()) {
-                model.warnings.push_back(data->warning);
-            }
-        }
-        if (needs_codes(options.region) && model.codes.size() == 0) {
-            model.codes = start.points;
-        }
-        const auto area = chosen();
-        region = area ? *area : default_region(dimension, model.bounds, model.codes);
-        if ((!area || needs_codes(options.region)) && !began_uncut(options, region)) {
-            region = within_code_range(region, model);
-        }
-        if (!area && options.monitor.plans == nullptr) {
-            say(options.monitor.notices, "No region is given, so it is ", region.description(),
-                ".");
-        }
-    }
-
-    /// Points like those at which walkers will start.
-    matrix likely_starts() const {
-        return start.points.rows() > 0  ? start.points
-               : model.codes.rows() > 0 ? model.codes
-                                        : draw_start(region, rank_survey::points_per_group, 0);
-    }
-
-    /// A refusal says so if the rank is at fault.
-    matrix starting_points(const any_decoder& sampled, Index rank, const sample_options& options,
-                           Index walkers, Index rungs) const {
-        const start_finder finder{sampled, region, options.seed, options.failures};
-        try {
-            return start.points.rows() > 0
-                       ? finder.from_given(start, walkers, rungs, options.monitor)
-                       : finder.from_codes(model.codes, walkers * rungs);
-        } catch (const input_error& refusal) {
-            refuse(refusal.what(), rank_survey(model.decoder, likely_starts(), rank).advice());
-        }
-    }
-
-    known_model model;
-    given_points start;
-    std::optional<placed_data> data;
-    any_region region = unbounded(1);
-};
 
 /// Tells a job what it samples, for its checkpoint, its verdict and its summary.
 inline void describe_target(run_job& job, manifold_view& manifold, const known_model& model,
@@ -159,10 +94,12 @@ inline manifold_run sample_once(const sample_problem& problem, sample_options op
     std::optional<Index> first_rank;
     std::optional<std::string> first_move;
     bool began_on_trial = false;
+    bool past_warmup = false;
     if (resuming) {
         const checkpoint begun = load_checkpoint(folder / checkpoint_name);
         first_move = keep_choices(options, begun);
         began_on_trial = begun.settings.contains("guide");
+        past_warmup = begun.state.step >= begun.state.plan.warmup;
         first_rank = std::min(rank_of(begun), map.input_size());
     }
     const volume_choice volume(problem.model, {options.rank, options.exponent, options.noise},
@@ -205,9 +142,9 @@ inline manifold_run sample_once(const sample_problem& problem, sample_options op
         if (on_trial && state.step >= state.plan.warmup && !std::exchange(judged, true)) {
             const guide_trial trial(state, choice.has_gradient);
             const bool news = state.step == state.plan.warmup || !trial.is_won();
-            say(news ? options.monitor.notices : nullptr, trial.finding());
+            say(news ? options.monitor.notices : nullptr, trial.finding(choice.rival()));
             if (!trial.is_won()) {
-                throw guide_dropped(choice.options_for(trial.rival));
+                throw guide_dropped(choice.options_for(choice.rival()));
             }
         }
         const bool asked = options.observer && options.observer(state);
@@ -244,7 +181,8 @@ inline manifold_run sample_once(const sample_problem& problem, sample_options op
             start_some_at_draws(points, walkers, draws->for_run(steps), *draws, options.seed);
         }
         if (choice.is_guided()) { // or they would cost half the run
-            draws->least = std::max(draws->least, steps / draws->steps_per_draw);
+            draws->least = std::max(draws->least, std::max(steps, choice.steps_to_vouch_for()) /
+                                                      draws->steps_per_draw);
             draws->steps_per_draw *= 4;
         }
     }
@@ -262,7 +200,8 @@ inline manifold_run sample_once(const sample_problem& problem, sample_options op
             }
         }
         say(options.monitor.plans, "Region: ", problem.region.description(), "\nSampler: the ",
-            choice.name, on_trial ? " move on trial, " : " move, ", walkers, " walkers, ", rungs,
+            choice.name, on_trial && !past_warmup ? " move on trial, " : " move, ", walkers,
+            " walkers, ", rungs,
             rungs == 1 ? " temperature"
                        : text(" temperatures up to ", 1 / ladder.betas()[rungs - 1]));
         if (choice.target_ess(cost) != options.target_ess) {

@@ -97,7 +97,7 @@ public:
             name = "guided";
             on_trial = proper && is_worth_a_trial();
             if (!on_trial) {
-                name = everywhere && pivot_ ? "pivot" : has_gradient ? "hamiltonian" : "de";
+                name = everywhere && pivot_ ? "pivot" : rival();
             }
         }
     }
@@ -134,7 +134,8 @@ public:
     /// A guide to a graph needs more to learn from, for it is rougher and has narrow modes.
     run_plan usual_plan() const {
         if (is_guided()) {
-            const Index long_enough = affordable(sampling_budget, 50 * graph_cost_, 700, 1500);
+            const Index long_enough = std::min(
+                150 * dimension_, affordable(sampling_budget, 50 * graph_cost_, 700, 1500));
             return {.warmup = graph_cost_ > 0 && !has_gradient ? long_enough : 150,
                     .steps = 50'000};
         }
@@ -145,9 +146,17 @@ public:
 
     /// How fast a guide mixes is not known beforehand, so by default its run ends when it is done.
     double target_ess(const decoder_cost& cost) const {
-        const bool open = is_guided() && !options_.steps && options_.target_ess == infinity;
-        return open ? static_cast<double>(affordable(sampling_budget, 300 * cost.volume, 400, 2000))
-                    : options_.target_ess;
+        return stops_by_itself()
+                   ? static_cast<double>(affordable(sampling_budget, 300 * cost.volume, 400, 2000))
+                   : options_.target_ess;
+    }
+
+    /// A run that stops by itself sees little of its region. So it is held against as many draws
+    /// as its rival's usual run would be, which has this many steps of all walkers; else 0.
+    Index steps_to_vouch_for() const {
+        sampler_choice other = *this;
+        other.name = rival();
+        return stops_by_itself() ? other.usual_walkers() * other.usual_plan().steps : 0;
     }
 
     /// For a run that replaces this one. What is usual for this move may have come from a
@@ -164,6 +173,9 @@ public:
     }
 
     bool is_guided() const { return name == "guided"; }
+
+    /// The best move that needs no guide, in a proper region.
+    const char* rival() const { return has_gradient ? "hamiltonian" : "de"; }
 
     /// The default lengths keep to the budget. Warm-up grows with the steps that are asked for.
     run_plan plan(const decoder_cost& cost, Index walkers, Index rungs) const {
@@ -187,6 +199,10 @@ public:
     bool on_trial = false; // the guided move, by `auto`
 
 private:
+    bool stops_by_itself() const {
+        return is_guided() && !options_.steps && options_.target_ess == infinity;
+    }
+
     /// A leap has a cost of its own, which a small decoder's volume does not outweigh. A short
     /// warm-up can neither fit a guide nor measure it.
     bool is_worth_a_trial() const {

@@ -11,7 +11,8 @@
 namespace jeffreys::detail {
 
 /// Takes the coldest rung between the modes of a guide, which paths seldom do. Proposals are
-/// independent draws from a normal mixture, which a long warm-up fits to the ends of its walks.
+/// independent draws from a normal mixture, which warm-up fits to the ends of its walks if they are
+/// many.
 class mode_jumps {
 public:
     enum slot : Index {
@@ -27,7 +28,7 @@ public:
         const Index dimension = state.dimension();
         const Index all = state.plan.warmup * walkers;
         const double due = 0.25 * (1 + slots[parts]) * static_cast<double>(state.plan.warmup);
-        if (all < 2 * most_ends || dimension > 32 || !context.periods.empty() ||
+        if (all < 512 * dimension || dimension > 32 || !context.periods.empty() ||
             slots[parts] == 3) {
             return;
         }

@@ -15,11 +15,6 @@ namespace jeffreys::detail {
 inline constexpr double rough_share = 0.25;
 inline constexpr double metric_share = 0.75;
 
-/// The array that belongs to this place in the state's tuning.
-inline matrix& tuning_array(sampler_state& state, const double* place) {
-    return state.tuning_arrays[place - state.tuning.data()];
-}
-
 /// Tuning needs a few thousand whole paths. In a warm-up that has more, the steps that tune are
 /// spread evenly, and the others are single leaps.
 struct tuning_clock {
