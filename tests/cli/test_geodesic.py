@@ -25,6 +25,7 @@ class Geodesic(ToolTest):
         for index, weight in enumerate(layers):
             tensors[f"decoder.{index}.weight"] = np.float32(weight)
             tensors[f"decoder.{index}.bias"] = np.zeros(len(weight), np.float32)
+        self.tensors = tensors
         self.sheet = write_safetensors(self.folder / "sheet.safetensors", tensors,
                                        {"decoder.activations": "relu,linear"})
         self.ends = np.array([[[-1, -1], [0.5, 1], [1, 1]], [[2, 1.5], [-5, 0], [1, 1]]])
@@ -82,6 +83,15 @@ class Geodesic(ToolTest):
         np.testing.assert_array_equal(*found)
         np.testing.assert_array_equal(self.result("settled"), 1)
         self.assertEqual((found[0].min(), found[0].max()), (0, 1))
+
+    def test_paths_keep_to_the_range_of_the_codes(self):
+        codes = np.abs(np.random.default_rng(1).normal(size=(200, 2))).astype(np.float32)
+        model = write_safetensors(self.folder / "coded.safetensors", {**self.tensors, "codes": codes},
+                                  {"decoder.activations": "relu,linear"})
+        self.save(codes[:2], codes[2:4])
+        self.tool("geodesic", model, *ENDS, "--out", "out", "--strips", "0")
+        region = json.loads((self.folder / "out/geodesics.json").read_text())["region"]
+        self.assertEqual(region["lower"], [0, 0])
 
     def test_noise_changes_the_metric(self):
         weights = {"decoder.0.weight": np.float32([[1]]), "decoder.0.bias": np.float32([0]),

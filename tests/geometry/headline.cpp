@@ -47,6 +47,24 @@ TEST_CASE("flat shapes are told apart by their widths") {
     CHECK(judge(stretched(1, 1), jf::box(1, -1, 1)).kind == curve);
 }
 
+TEST_CASE("a rank below the manifold's dimension does not make a ball a curled sheet") {
+    const jf::any_region area = jf::ball(10, 1);
+    const jf::point_set samples = testing::draws_from(area, 2000);
+    const auto with_rank = [&](const plain_map& map, jf::Index rank) {
+        return jf::judge_shape(map, area, samples, jf::principal_widths(map, samples),
+                               {.rank = rank});
+    };
+    for (const jf::Index rank : {1, 2}) {
+        const jf::manifold_headline found = with_rank(stretched(10, 1), rank);
+        CHECK(found.kind == none);
+        CHECK(found.sentence.c_str() == doctest::Contains("more dimensions than the rank"));
+    }
+    const plain_map coil{10, 3, [](const jf::vector& x) {
+                             return jf::vector{{std::cos(9 * x[0]), std::sin(9 * x[0]), x[0]}};
+                         }};
+    CHECK(with_rank(coil, 1).kind == curve);
+}
+
 TEST_CASE("a ball is a ball in coordinates that swirl, where straight lines go a long way round") {
     const plain_map swirled{3, 3, [](const jf::vector& x) {
                                 const double turn = 6 * x.head(2).squaredNorm();

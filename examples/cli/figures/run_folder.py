@@ -25,7 +25,7 @@ class Run:
         self.geodesics = self._record("geometry/geodesics.json")
         self.folds = max(  # of the report's search and the run's, the one that shows more
             self._record("geometry/folds.json"), self.summary,
-            key=lambda one: (bool(one.get("overlap_share")), one.get("overlap_samples", 0)))
+            key=lambda one: ("overlap_example" in one, one.get("overlap_samples", 0)))
         self.names: list[str] = self.summary["parameter_names"]
         self.layers: list[Record] = self.geometry.get("layers", [])
 
@@ -36,7 +36,7 @@ class Run:
             summary.get("rank", len(self.names)) == len(self.names)
             and summary.get("exponent", 1) == 1
             and (summary["region"] or {}).get("kind") in ("box", "ellipsoid")
-            and not self.folds.get("overlap_share")
+            and "overlap_example" not in self.folds
         )
 
     def _record(self, name: str) -> Record:

@@ -230,8 +230,11 @@ void write_geometry(const std::filesystem::path& folder, const Decoder& map, con
                 {0.05, 0.25, 0.5, 0.75, 0.95}));
 
     const matrix& users = codes.rows() > 1 ? codes : shown.samples;
-    const coordinate_use use =
-        measure_coordinate_use(map, solves < 2000 ? some_rows(users, solves / 4) : users, runner);
+    const matrix tried = solves < 2000 ? some_rows(users, solves / 4) : users;
+    coordinate_use use = measure_coordinate_use(map, tried, runner);
+    if (tried.rows() < std::min<Index>(users.rows(), 50)) { // too few to call any unused
+        use.unused.clear();
+    }
     out.put_list("coordinate_spread", use.spread);
     out.put_list("coordinate_effect", use.effect);
     described["coordinates"] = {{"of", codes.rows() > 1 ? "data" : "samples"},

@@ -5,6 +5,7 @@
 #include <jeffreys/geometry/convergence.hpp>
 #include <jeffreys/io/widths_file.hpp>
 #include <jeffreys/report/geometry_files.hpp>
+#include <jeffreys/run/detail/measure_shape.hpp>
 #include <jeffreys/run/run_folder.hpp>
 #include <jeffreys/run/stored_chain.hpp>
 
@@ -31,11 +32,12 @@ run_summary manifold_to_folder(const std::filesystem::path& folder, Sampler& som
             if (shown.headline.empty() && run.summary.shape) {
                 shown.headline = run.summary.shape->sentence;
             }
-            if (job.manifold->kept) {
+            if (job.manifold->kept && shown.jacobians == geometry_options{}.jacobians) {
                 shown.jacobians =
                     detail::spare_jacobians(run.chain.state.evaluations, shown.jacobians);
                 shown.paths = false;
             }
+            shown.paths = shown.paths && detail::has_plain_coordinates(some.options());
             write_geometry(folder, job.manifold->map, some.target().reference(), run.chain,
                            *run.widths, shown, some.runner());
         }

@@ -114,9 +114,15 @@ paths_to_boundary(const any_decoder& map, const any_region& area, const matrix_v
             return;
         }
         auto exits = detail::nearest_exits(map, batch.limits, x);
+        if (exits.empty()) { // the decoder fails here
+            paths.begin()[i] = {detail::straight_line(x, x, 1), vector{{0, detail::not_a_number}}};
+            paths.begin()[i].verdict = path_verdict::model_failure;
+            paths.begin()[i].error = infinity;
+            return;
+        }
         exits.resize(std::min(std::ssize(exits), options.starts));
         detail::path_search search(own, batch.limits, options,
-                                   detail::straight_line(x, exits.empty() ? x : exits[0].end, 1));
+                                   detail::straight_line(x, exits[0].end, 1));
         for (const detail::wall_exit& exit : exits) {
             search.add(detail::straight_line(x, exit.end, 1), exit.limit);
         }

@@ -176,7 +176,11 @@ JEFFREYS_INLINE manifold_folds search_folds(const any_decoder& map, const any_re
 
 JEFFREYS_INLINE std::string describe_folds(const manifold_folds& folds) {
     if (!(folds.overlap_share.value > 0)) {
-        return {};
+        return folds.example.size() == 0
+                   ? ""
+                   : detail::text("the manifold is folded in places: two distant codes give one "
+                                  "output, though none of ",
+                                  folds.samples, " evenly chosen samples has such a twin");
     }
     const auto percent = [](double share) {
         return detail::text(std::setprecision(3), 100 * share);

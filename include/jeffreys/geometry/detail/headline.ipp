@@ -2,6 +2,7 @@
 
 #include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/geometry/detail/detour.hpp>
+#include <jeffreys/geometry/detail/local_widths.hpp>
 #include <jeffreys/geometry/headline.hpp>
 #include <jeffreys/geometry/shape.hpp>
 #include <jeffreys/geometry/shortest_paths.hpp>
@@ -46,6 +47,12 @@ inline double log_fullness(const any_decoder& map, const samples_view& samples,
 /// A tenth of what a box could have, whose entropy is 0.18 a dimension under a Gaussian's.
 inline bool is_hollow(double fullness, Index dimension) {
     return fullness < -std::numbers::ln10 - 0.18 * static_cast<double>(dimension);
+}
+
+/// The share of the local variance, at three samples, that lies beyond the first `rank` tangents.
+inline double thickness(const any_decoder& map, const samples_view& samples, Index rank) {
+    const matrix widths = local_widths(map, samples, 3);
+    return widths.rightCols(widths.cols() - rank).squaredNorm() / widths.squaredNorm();
 }
 
 /// The variance outside the axes and the detour, as a clause.
@@ -112,6 +119,15 @@ JEFFREYS_INLINE manifold_headline find_headline(const any_decoder& map, const an
         return found;
     }
     found.variance_outside = variance_outside(widths, rank);
+    if (rank < map.input_size() && found.variance_outside > 0.1) {
+        if (const double share = thickness(map, samples, rank); share > 0.1) {
+            found.sentence =
+                text("No shape is given: this manifold has more dimensions than the rank of ", rank,
+                     ", and its other tangents hold ", std::lround(100 * share),
+                     "% of its local variance.");
+            return found;
+        }
+    }
     const manifold_shape by_widths = classify_shape(widths, rank);
     if (by_widths != manifold_shape::hyper_ribbon && rank > 1 && rank == map.input_size()) {
         found.log_fullness = log_fullness(map, samples, widths, runner);

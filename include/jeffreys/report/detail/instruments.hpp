@@ -35,7 +35,8 @@ inline bool has_wall(const any_region& area) {
 inline json write_boundary_distances(const described_arrays& out,
                                      const sampled_manifold& manifold) {
     if (!manifold.options.paths) {
-        return {{"absent", "the decoder is costly, and these need an effort above 1"}};
+        return {{"absent", "no paths were searched for: a costly decoder has them only on request, "
+                           "and coordinates that wrap or are constrained never"}};
     }
     if (!manifold.area || !has_wall(*manifold.area)) {
         return {{"absent",
@@ -76,31 +77,25 @@ inline json write_curvatures(const described_arrays& out, const sampled_manifold
         return {{"absent", "the manifold has as many dimensions as outputs, and so is flat"}};
     }
     json groups = json::array();
-    std::string absent;
     // A curvature takes 3 d (d + 1) / 2 passes, and a Jacobian d + 1.
     const Index count = std::clamp<Index>(manifold.options.jacobians / (3 * d), 1, 500);
     for (const auto& group : measured_groups(manifold, count)) {
         const matrix& codes = group.second;
         matrix table = matrix::Constant(codes.rows(), 2, not_a_number);
-        std::vector<std::string> refusals(static_cast<std::size_t>(codes.rows()));
         manifold.runner.run(codes.rows(), [&](Index i, Index /*worker*/) {
             try {
                 const curvature bend(manifold.map, codes.row(i).transpose());
                 table.row(i) << bend.scalar() /
                                     static_cast<double>(std::max<Index>(d * (d - 1), 1)),
                     bend.mean().norm();
-            } catch (const input_error& refusal) {
-                refusals.begin()[i] = refusal.what();
+            } catch (const input_error&) { // a degenerate metric
+                table.row(i).setConstant(not_a_number);
             } catch (const std::exception& failure) {
                 rethrow_unless_model_failed(failure);
-                refusals.begin()[i] = "the decoder fails";
             }
         });
         table = finite_rows(std::move(table));
         if (2 * table.rows() < codes.rows()) { // the rest would not be typical
-            const std::string& cause = *std::ranges::max_element(refusals);
-            absent = "at most points, " + cause.substr(0, cause.find_first_of(",;"));
-            absent = absent.substr(0, absent.find(" at this point"));
             continue;
         }
         out.put(text("curvature_", group.first), table);
@@ -110,7 +105,9 @@ inline json write_curvatures(const described_arrays& out, const sampled_manifold
                           {"median_sectional", median_of(table.col(0))},
                           {"median_mean", median_of(table.col(1))}});
     }
-    return groups.empty() ? json{{"absent", absent}} : json{{"groups", groups}};
+    return groups.empty() ? json{{"absent", "at most points the metric is degenerate, or the "
+                                            "second derivatives cannot be had"}}
+                          : json{{"groups", groups}};
 }
 
 } // namespace jeffreys::detail

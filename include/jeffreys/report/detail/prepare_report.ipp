@@ -150,6 +150,8 @@ inline bool measure_decoder(const output_folder& out, const report_options& opti
         shown.jacobians = spare_jacobians(chain.state.evaluations, shown.jacobians);
         shown.paths = options.effort > 1 || options.all;
     }
+    // A run of full rank looks for folds, unless its coordinates wrap or are constrained.
+    shown.paths = shown.paths && (run.allows_folds || rank < map.input_size());
     size.limit(shown);
     choose_prior(shown, model);
     shown.plane = chosen_plane(options.plane, run.names);

@@ -2,6 +2,7 @@
 
 #include <jeffreys/io/detail/region_json.hpp>
 #include <jeffreys/run/detail/arithmetic_budget.hpp>
+#include <jeffreys/run/detail/code_range.hpp>
 #include <jeffreys/run/detail/job_control.hpp>
 #include <jeffreys/run/detail/output_lock.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
@@ -66,6 +67,9 @@ inline any_region path_region(const known_model& known, const geodesic_job& job,
                 "--unbounded.");
             area = ellipsoid(usual->centre(), 1.5 * furthest * usual->shape());
         }
+    }
+    if (!given || needs_codes(job.region)) {
+        area = within_code_range(area, known);
     }
     for (const auto& [path, points] : ends) {
         for (Index i = 0; i < points.rows(); ++i) {

@@ -22,14 +22,17 @@ inline bool hides_detour(const std::optional<manifold_folds>& folds) {
     return folds && folds->overlap_share.value > 0.1;
 }
 
+/// Neither fits nor paths know of coordinates that wrap or are constrained.
+inline bool has_plain_coordinates(const sampler_options& sampling) {
+    return sampling.periods.empty() && sampling.constraints.empty();
+}
+
 inline void measure_shape(sample_summary& found, const run_job& job, const manifold_view& manifold,
                           const any_chain& samples, const manifold_widths& widths) {
     const Index dimension = manifold.map.input_size();
     const Index work = samples.state.evaluations / (manifold.kept ? costly_shape_discount : 1);
     const Index cheap = manifold.cheap_jacobians;
-    // Neither fits nor paths know of coordinates that wrap or are constrained.
-    const sampler_options& sampling = job.sampler.options();
-    const bool plain_coordinates = sampling.periods.empty() && sampling.constraints.empty();
+    const bool plain_coordinates = has_plain_coordinates(job.sampler.options());
     const any_region area = found.region.value_or(unbounded(dimension));
     if (plain_coordinates && found.region && widths.widths.size() == dimension) {
         // A fit's Jacobian, in double, costs some four log volumes of a kernel.

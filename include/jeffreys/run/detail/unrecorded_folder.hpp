@@ -61,17 +61,22 @@ private:
             add("", {"report.html", "overview/overview.json"}, {""});
         }
         if (exists(folder / "data.npy") && exists(folder / "data_codes.npy")) {
-            add("", {"data", "data_codes", "data_classes"}, {".npy"});
+            add("", {"data", "data_codes"}, {".npy"});
+            if (has_json_key(folder / summary_name, "overlap_share")) {
+                names.emplace_back("data_classes.npy");
+            }
         }
         add("overview/",
             {"traces", "trace_steps", "edges", "marginals", "pairs", "levels", "quantiles"},
             {".npy"});
-        for (const char* figure :
-             {"widths", "projections", "examples", "sheet", "layers", "depth", "other_manifold",
-              "coordinates", "spectrum", "slices", "geodesics", "corner", "traces",
-              "autocorrelation", "rates", "gallery", "latent_map", "boundary", "curvature"}) {
-            if (exists(folder / "figures" /
-                       text(figure, ".npz"))) { // a report's figure has its numbers
+        add_figures(folder, {"widths", "projections", "examples", "sheet", "layers", "depth",
+                             "other_manifold", "coordinates", "spectrum", "slices", "geodesics",
+                             "corner", "traces", "autocorrelation", "rates"});
+    }
+
+    void add_figures(const std::filesystem::path& folder, words figures) {
+        for (const char* figure : figures) {
+            if (exists(folder / "figures" / text(figure, ".npz"))) { // each has its numbers
                 add("figures/", {figure}, {".png", ".pdf", ".npz"});
             }
         }
@@ -87,8 +92,10 @@ private:
         add("figures/", {"fit", "relevance", "errors", "traces"}, {".png"});
     }
 
-    void add_geometry(const std::filesystem::path& folder) {
-        add("geometry/", {"geometry", "slices", "geodesics", "folds"}, {".json"});
+    // Release 0.1.0 wrote none of these, so beside its files they are the user's.
+    void add_sampled_views(const std::filesystem::path& folder) {
+        add_figures(folder, {"gallery", "latent_map", "boundary", "curvature"});
+        names.emplace_back("geometry/folds.json");
         add("geometry/gallery_", {"samples", "prior", "most", "least"}, {".npy"});
         add("geometry/log_volumes_", {"samples", "prior"}, {".npy"});
         add("geometry/map_",
@@ -98,6 +105,13 @@ private:
         for (const char* instrument : {"geometry/boundary_", "geometry/curvature_"}) {
             add(instrument, {"samples", "data"}, {".npy"});
         }
+    }
+
+    void add_geometry(const std::filesystem::path& folder) {
+        if (has_json_key(folder / "geometry/geometry.json", "gallery")) {
+            add_sampled_views(folder);
+        }
+        add("geometry/", {"geometry", "slices", "geodesics"}, {".json"});
         add("geometry/",
             {"originals", "reconstructions", "snapshots", "last_walkers", "eigen_images",
              "eigen_image_reconstructions", "example_positions", "other", "spectrum",
