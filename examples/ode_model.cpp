@@ -1,6 +1,7 @@
 // Enzyme kinetics, E + S <-> ES -> E + P, at two doses of substrate. Where binding is fast the
 // equations are stiff, so they go to CVODES. Link jeffreys::sundials.
 
+#include <jeffreys/density/noise_floor.hpp>
 #include <jeffreys/geometry/shape.hpp>
 #include <jeffreys/model/cvodes.hpp>
 #include <jeffreys/report/prepare_report.hpp>
@@ -16,6 +17,7 @@ constexpr jf::ode_model enzyme{
     .parameters = 3,
     .states = 2,
     .observables = 1,
+    .inputs = 1,
     .start = [](const auto& /*k*/, auto& y) { y << 0, 0; },
     .rates =
         [](double /*t*/, const auto& y, const auto& k, auto& dy) {
@@ -41,7 +43,7 @@ int main() {
                   .parameter_names = {"log_bind", "log_unbind", "log_convert"}});
     jf::prepare_report("enzyme", {.decoder = decoder});
 
-    const double error = decoder.jacobian_error(run.chain.state.walkers.points.row(0));
+    const double error = jf::jacobian_error(decoder, run.chain.state.walkers.points.row(0));
     std::cout << (run.summary.verdict.converged ? "Converged. " : "Not converged. ")
               << jf::describe_shape(*run.widths, 3) << '\n'
               << "Share of samples at the noise floor: " << run.summary.noise_floor_share << '\n'

@@ -22,6 +22,7 @@ constexpr jf::ode_model kinetics{
     .parameters = 5,
     .states = 4,
     .observables = 1,
+    .inputs = 1,
     .start =
         [](const auto& k, auto& y) {
             y[0] = 0.1;

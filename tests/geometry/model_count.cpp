@@ -80,6 +80,14 @@ TEST_CASE("the description length nears that of the normalised maximum likelihoo
     const jf::model_count few = jf::distinguishable_models({thin.log().sum(), 0}, {2, 3});
     CHECK(few.log_count.value < exact(thin) - 5);
     CHECK(few.warning.c_str() == doctest::Contains("too small"));
+
+    // Every side is wider than the noise, and yet the count is short by over half a nat.
+    const Eigen::Array3d stout{3000, 4, 4};
+    const jf::model_count some =
+        jf::distinguishable_models({stout.log().sum(), 0}, {3, 3}, stout / std::sqrt(12));
+    CHECK(some.log_count.value < exact(stout) - 0.5);
+    CHECK(!some.warning.empty());
+    CHECK(!jf::distinguishable_models({3 * std::log(4), 0}, {3, 3}).warning.empty());
     CHECK_REFUSED(jf::distinguishable_models({jf::infinity, 0}, {3, 3}), "needs the total volume");
 }
 

@@ -200,6 +200,12 @@ TEST_CASE("a reduction says where the model fails, and when it does not fit") {
     const auto found = reduced_from(map, truth, jf::unbounded(2));
     CHECK(limits_taken(found.table) == limit_set{"log_k2 → 2.9, as far as it would go"});
 
+    const jf::vector beyond = with_unit_amplitudes({.terms = 2}).output(jf::vector{{-1, 3}});
+    const auto stuck =
+        jf::reduce_model(map, beyond, truth, jf::box(2, -5, 5), {.fewest_parameters = 2});
+    REQUIRE(!stuck.table.warnings.empty());
+    CHECK(stuck.table.warnings.back().c_str() == doctest::Contains("did not converge"));
+
     const jf::vector data = map.output(truth);
     const jf::box area(2, -5, 5);
     const auto wrong = jf::reduce_model(map, 0.02 * data, truth, area, {.fewest_parameters = 2});

@@ -1,4 +1,5 @@
 #include <jeffreys/core/detail/linear_algebra.hpp>
+#include <jeffreys/density/noise_floor.hpp>
 
 #include <support/boehm.hpp>
 #include <support/testing.hpp>
@@ -32,7 +33,7 @@ TEST_SUITE("shared") {
                       1e-4 * spectra(i, k) + 1e-7 * spectra(i, 0) + 1e-9);
             }
             if (spectra(i, 0) > 1e-6) { // or else no parameter moves the outputs by the tolerance
-                CHECK(decoder.jacobian_error(point) < decoder.jacobian_accuracy());
+                CHECK(jf::jacobian_error(decoder, point) < decoder.jacobian_accuracy());
             }
         }
     }

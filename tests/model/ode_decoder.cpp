@@ -4,6 +4,7 @@
 #include <jeffreys/model/cvodes.hpp>
 #include <jeffreys/model/ode_decoder.hpp>
 #include <jeffreys/model/output_noise.hpp>
+#include <jeffreys/model/parameters.hpp>
 
 #include <support/testing.hpp>
 
@@ -22,6 +23,7 @@ constexpr std::array solvers{jf::dormand_prince, jf::cvodes};
 constexpr jf::ode_model decays{.parameters = 9,
                                .states = 9,
                                .observables = 9,
+                               .inputs = 2,
                                .start = [](const auto& k, auto& y) { y.setConstant(k[9] * k[8]); },
                                .rates =
                                    [](double t, const auto& y, const auto& k, auto& dy) {
@@ -69,6 +71,7 @@ constexpr jf::ode_model robertson{
     .parameters = 3,
     .states = 3,
     .observables = 3,
+    .inputs = 1,
     .start = [](const auto& k, auto& y) { y[0] = 1 + 0 / k[0]; },
     .rates =
         [](double t, const auto& y, const auto& k, auto& dy) {
@@ -160,7 +163,8 @@ TEST_CASE("an ode_decoder's error is within what it states, and reaches the nois
         const jf::ode_decoder rough(decays, once, {.solver = solver, .tolerance = 1e-3});
         const double error = (rough.linearize(point).jacobian - exact).norm() / exact.norm();
         CHECK(error < rough.jacobian_accuracy());
-        CHECK(std::abs(std::log(rough.jacobian_error(point) / error)) < std::log(3)); // other norms
+        CHECK(std::abs(std::log(jf::jacobian_error(rough, point) / error)) <
+              std::log(3)); // other norms
         CHECK(jf::noise_floor_share(rough, samples) == 1);
         CHECK(jf::noise_floor_share(jf::ode_decoder(decays, once, {.solver = solver}), samples) ==
               0);
@@ -178,6 +182,17 @@ TEST_CASE("the noise floor takes the measured error where too little is stated")
     };
     CHECK(share(1e-3) == 1);
     CHECK(share(1e-11) == 0);
+}
+
+TEST_CASE("the measured error is that of the Jacobian behind every wrapper") {
+    // By t = 6 the fastest states have decayed far below this absolute tolerance.
+    const jf::ode_decoder plain(decays, {{.times = {0.1, 6}, .inputs = {1, 0}}},
+                                {.tolerance = 1e-6, .absolute_tolerance = 1e-4});
+    const jf::vector point = jf::vector::LinSpaced(9, -1.5, 1.5);
+    const jf::vector sizes = plain.output(point).cwiseAbs();
+    const jf::any_decoder relative =
+        jf::weighted_decoder(jf::fix_parameters(plain, {{"x0", point[0]}}), sizes);
+    CHECK(jf::jacobian_error(relative, point.tail(8)) > 100 * jf::jacobian_error(plain, point));
 }
 
 TEST_CASE("a failed solve says when and why") {
@@ -227,7 +242,8 @@ TEST_CASE("an ode_decoder refuses what it cannot use") {
     CHECK_REFUSED(with({{.times = {2, 1}}}), "not in order");
     CHECK_REFUSED(with({{.times = {1, jf::infinity}}}), "not finite");
     CHECK_REFUSED(with({{.times = {-1}}}), "earlier start_time");
-    CHECK_REFUSED(with({{.times = {1}}, {.times = {1}, .inputs = {0}}}), "has 1 inputs");
+    CHECK_REFUSED(with({{.times = {1}, .inputs = {0}}, {.times = {1}}}),
+                  "condition 1 has 0 inputs");
     CHECK_REFUSED(reactions({.tolerance = 0}), "the tolerance is 0");
     CHECK_REFUSED(reactions({.absolute_tolerance = -1}), "absolute tolerance");
     CHECK_REFUSED(reactions({.max_steps = 0}), "max_steps is 0");

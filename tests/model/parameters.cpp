@@ -138,6 +138,9 @@ TEST_CASE("categorical noise gives Dirichlet(1/2) for each group") {
         (dice.output(x + 1e-4 * v) - 2 * dice.output(x) + dice.output(x - 1e-4 * v)) / 1e-8;
     CHECK(dice.second_derivative(x, v).isApprox(bend, 1e-5));
     CHECK(dice.in_noise_units(p) == dice.output(x));
+    const jf::bernoulli_decoder coins{jf::any_decoder(dice)};
+    CHECK(coins.in_noise_units(jf::vector::Constant(p.size(), 0.5))[0] ==
+          doctest::Approx(std::numbers::pi / 2));
     CHECK_REFUSED(jf::categorical_decoder(shares, jf::vector::Ones(3)).output(x),
                   "group 0 sum to 0.7");
     CHECK_REFUSED(jf::categorical_decoder(shares, jf::vector::Ones(4)), "4 equal groups");

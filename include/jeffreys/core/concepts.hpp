@@ -122,14 +122,14 @@ bool is_costly([[maybe_unused]] const Decoder& map) {
     return false;
 }
 
-/// What an optional member `jacobian_error(point)` measures, or 0.
+/// What an optional member `finer_linearization(point)` gives; empty without one.
 template <decoder Decoder>
-double measured_error([[maybe_unused]] const Decoder& map,
-                      [[maybe_unused]] const vector_view& point) {
-    if constexpr (requires { map.jacobian_error(point); }) {
-        return map.jacobian_error(point);
+linearization finer_or_empty([[maybe_unused]] const Decoder& map,
+                             [[maybe_unused]] const vector_view& point) {
+    if constexpr (requires { map.finer_linearization(point); }) {
+        return map.finer_linearization(point);
     }
-    return 0;
+    return {};
 }
 
 } // namespace detail

@@ -11,6 +11,27 @@
 #include <concepts>
 
 namespace jeffreys {
+
+/// The error of the Jacobian at a point, relative to its largest singular value, as measured
+/// against the decoder's `finer_linearization`. It is 0 for a decoder that has none.
+template <decoder Decoder>
+double jacobian_error(const Decoder& map, const vector_view& point) {
+    const matrix right = detail::finer_or_empty(map, point).jacobian;
+    if (right.size() == 0) {
+        return 0;
+    }
+    const auto largest_singular_value = [](const matrix& jacobian) {
+        matrix tangents = jacobian.transpose();
+        detail::rotate_to_singular_vectors(tangents);
+        return tangents.row(0).norm();
+    };
+    const matrix wrong = map.linearize(point).jacobian - right;
+    if (!wrong.allFinite()) {
+        return detail::not_a_number;
+    }
+    return wrong.isZero(0) ? 0 : largest_singular_value(wrong) / largest_singular_value(right);
+}
+
 namespace detail {
 
 /// The stated accuracy, or the error measured at one of four points if that is larger.
@@ -19,7 +40,7 @@ double checked_accuracy(const Decoder& map, const matrix& points) {
     double accuracy = map.jacobian_accuracy();
     for (Index i = 0; i < points.rows(); i += divide_up(points.rows(), 4)) {
         try {
-            accuracy = std::fmax(accuracy, measured_error(map, points.row(i).transpose()));
+            accuracy = std::fmax(accuracy, jacobian_error(map, points.row(i).transpose()));
         } catch (const std::exception& failure) { // of the finer solve
             rethrow_unless_model_failed(failure);
         }

@@ -3,10 +3,9 @@
 // What a manifold's size says of its model. The outputs must be in units of their noise.
 
 #include <jeffreys/core/concepts.hpp>
-#include <jeffreys/core/detail/interruption.hpp>
-#include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
+#include <jeffreys/geometry/detail/local_widths.hpp>
 #include <jeffreys/geometry/widths.hpp>
 #include <jeffreys/statistics/resolution.hpp>
 
@@ -19,23 +18,13 @@
 namespace jeffreys {
 namespace detail {
 
-/// The median, over some samples, of how many widths above 1 the manifold would have if the decoder
-/// were linear: the singular values of J C^(1/2), with C the covariance of the parameters.
+/// The median, over some samples, of how many local widths are above 1.
 template <decoder Decoder>
 Index locally_resolved(const Decoder& map, const samples_view& samples, Index points) {
-    const matrix cloud = thin_samples(samples, 2000);
-    matrix root = covariance(cloud);
-    rotate_to_singular_vectors(root);
-    for (auto axis : root.rowwise()) {
-        axis /= std::sqrt(std::max(axis.norm(), 1e-300));
-    }
+    const matrix widths = local_widths(map, samples, points);
     std::vector<Index> counts;
-    for (Index i = 0; i < points; ++i) {
-        interruption_point();
-        const vector point = cloud.row((2 * i + 1) * cloud.rows() / (2 * points));
-        matrix tangents = root.lazyProduct(map.linearize(point).jacobian.transpose());
-        rotate_to_singular_vectors(tangents);
-        counts.push_back((tangents.rowwise().norm().array() > 1).count());
+    for (const auto row : widths.rowwise()) {
+        counts.push_back((row.array() > 1).count());
     }
     std::ranges::nth_element(counts, counts.begin() + points / 2);
     return counts.begin()[points / 2];
@@ -71,13 +60,20 @@ struct model_count {
     }
 };
 
-inline model_count distinguishable_models(const estimate& log_total_volume,
-                                          const resolution& found) {
+/// With the manifold's `widths`, the warning also heeds a few narrow directions among wide ones.
+inline model_count distinguishable_models(const estimate& log_total_volume, const resolution& found,
+                                          const vector& widths = {}) {
     detail::require(std::isfinite(log_total_volume.value),
                     "a count needs the total volume; sample with a ladder that ends at beta 0");
-    const double log_count = log_total_volume.value - static_cast<double>(found.directions) / 2 *
-                                                          std::log(2 * std::numbers::pi);
-    const bool holds = found.complete() && log_count >= 0;
+    const auto directions = static_cast<double>(found.directions);
+    const double log_count =
+        log_total_volume.value - directions / 2 * std::log(2 * std::numbers::pi);
+    // A side L should count as 1 + L / sqrt(2 pi). The sides of a cube lose least by leaving out
+    // the 1, and a side is sqrt(12) times its width.
+    const double shortfall =
+        std::max(directions * std::log1p(std::exp(-log_count / directions)),
+                 (std::sqrt(std::numbers::pi / 6) / widths.array()).log1p().sum());
+    const bool holds = found.complete() && shortfall < 0.5;
     return {{log_count, log_total_volume.error},
             holds ? ""
                   : "The count of distinguishable models and the description length are too small: "

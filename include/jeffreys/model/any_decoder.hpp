@@ -52,8 +52,10 @@ public:
     /// 0 if the decoder states none.
     double jacobian_accuracy() const { return held_->accuracy; }
 
-    /// 0 if the decoder cannot measure it.
-    double jacobian_error(const vector_view& point) const { return held_->measure_error(point); }
+    /// Empty if the decoder has none.
+    linearization finer_linearization(const vector_view& point) const {
+        return held_->finer(point);
+    }
 
     /// Empty if the decoder gives none.
     const std::vector<std::string>& parameter_names() const { return held_->names; }
@@ -79,7 +81,7 @@ private:
         virtual any_density volume(const detail::shared_outputs& kept) const = 0;
         virtual any_density leading_volume(Index rank,
                                            const detail::shared_outputs& kept) const = 0;
-        virtual double measure_error(const vector_view& point) const = 0;
+        virtual linearization finer(const vector_view& point) const = 0;
         virtual detail::chord_kernel path_kernel() const = 0;
         virtual any_decoder first_layers(Index count) const = 0;
         virtual vector second_derivative(const vector_view& point,
@@ -119,8 +121,8 @@ private:
         any_density leading_volume(Index rank, const detail::shared_outputs& kept) const override {
             return detail::leading_volume_of(map, rank, kept);
         }
-        double measure_error(const vector_view& point) const override {
-            return detail::measured_error(map, point);
+        linearization finer(const vector_view& point) const override {
+            return detail::finer_or_empty(map, point);
         }
 
         detail::chord_kernel path_kernel() const override {

@@ -43,8 +43,8 @@ public:
         return options_.accuracy.value_or(100 * options_.tolerance);
     }
 
-    /// That error at one point, measured against a solve at a hundredth of both tolerances.
-    double jacobian_error(const vector_view& point) const;
+    /// At a hundredth of both tolerances, for `jacobian_error` to measure against.
+    linearization finer_linearization(const vector_view& point) const;
 
 private:
     Index checked_output_size() const;

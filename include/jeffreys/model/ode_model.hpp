@@ -22,9 +22,10 @@ struct ode_model {
     Index parameters;
     Index states;
     Index observables;
-    Start start;     ///< start(k, y) writes the first state into zeros.
-    Rates rates;     ///< rates(t, y, k, dy) writes every rate of change.
-    Observe observe; ///< observe(t, y, k, seen) writes every observable.
+    Index inputs = 0; ///< Of each condition.
+    Start start;      ///< start(k, y) writes the first state into zeros.
+    Rates rates;      ///< rates(t, y, k, dy) writes every rate of change.
+    Observe observe;  ///< observe(t, y, k, seen) writes every observable.
     /// prepare(k) may change k and its size, once a solve: the place to undo logarithms.
     Prepare prepare{};
 };

@@ -7,7 +7,7 @@
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/model/any_decoder.hpp>
-#include <jeffreys/model/decode.hpp>
+#include <jeffreys/model/detail/changed_outputs.hpp>
 #include <jeffreys/model/graph.hpp>
 #include <jeffreys/model/network.hpp>
 
@@ -17,93 +17,6 @@
 
 namespace jeffreys {
 namespace detail {
-
-/// A change of each output, with its first and second derivatives.
-struct output_change {
-    vector value;
-    vector slope;
-    vector bend;
-};
-
-/// The chain rule for change(decoder(x)). It offers whichever derivatives the decoder does.
-template <decoder Decoder, class Change>
-class changed_outputs {
-public:
-    changed_outputs(Decoder map, Change change)
-        : map_(std::move(map)), change_(std::move(change)) {}
-
-    Index input_size() const { return map_.input_size(); }
-    Index output_size() const { return map_.output_size(); }
-    vector output(const vector_view& point) const { return change_(map_.output(point)).value; }
-
-    auto parameter_names() const { return given_names(map_); }
-
-    /// Measurements, changed as the outputs are, so that they can be fitted.
-    vector in_noise_units(const vector_view& data) const {
-        require(data.size() == output_size(), "there are ", data.size(), " measurements for ",
-                output_size(), " outputs; give one for each");
-        const vector changed = change_(data).value;
-        for (Index i = 0; i < data.size(); ++i) {
-            require(std::isfinite(changed[i]), "measurement ", i, " is ", data[i],
-                    ", which this noise cannot give");
-        }
-        return changed;
-    }
-
-    matrix outputs(const matrix_view& points) const {
-        matrix rows = decode(map_, points);
-        for (auto row : rows.rowwise()) {
-            row = change_(row.transpose()).value.transpose();
-        }
-        return rows;
-    }
-
-    linearization linearize(const vector_view& point) const {
-        const linearization inner = map_.linearize(point);
-        const output_change outer = change_(inner.output);
-        return {outer.value, outer.slope.asDiagonal() * inner.jacobian};
-    }
-
-    vector second_derivative(const vector_view& point, const vector_view& direction) const
-        requires curved_decoder<Decoder>
-    {
-        const vector bend = map_.second_derivative(point, direction);
-        const linearization inner = map_.linearize(point);
-        const output_change outer = change_(inner.output);
-        return outer.slope.cwiseProduct(bend) +
-               outer.bend.cwiseProduct(inner.jacobian.lazyProduct(direction).cwiseAbs2());
-    }
-
-    vector jacobian_pullback(const vector_view& point, const matrix& cotangent) const
-        requires requires(const Decoder& map) { map.jacobian_pullback(point, cotangent); }
-    {
-        const linearization inner = map_.linearize(point);
-        const output_change outer = change_(inner.output);
-        const vector pull =
-            outer.bend.cwiseProduct(cotangent.cwiseProduct(inner.jacobian).rowwise().sum());
-        return map_.jacobian_pullback(point, outer.slope.asDiagonal() * cotangent) +
-               inner.jacobian.transpose().lazyProduct(pull);
-    }
-
-    double jacobian_accuracy() const
-        requires requires(const Decoder& map) { map.jacobian_accuracy(); }
-    {
-        return map_.jacobian_accuracy();
-    }
-
-    double jacobian_error(const vector_view& point) const { return measured_error(map_, point); }
-    bool costly() const { return is_costly(map_); }
-
-    bool smooth() const
-        requires requires(const Decoder& map) { map.smooth(); }
-    {
-        return map_.smooth();
-    }
-
-private:
-    Decoder map_;
-    Change change_;
-};
 
 struct in_units_of_noise {
     vector weights;
@@ -171,6 +84,16 @@ struct coin_angles : network<Scalar> {
     explicit coin_angles(const network<Scalar>& map)
         : network<Scalar>(map, map.layer_count(), {coin_angle}) {}
     void layer_count() const = delete; // its outputs are no pixels, and its last layer has no name
+};
+
+/// Holds any decoder of such angles.
+struct angle_decoder : any_decoder {
+    explicit angle_decoder(any_decoder angles) : any_decoder(std::move(angles)) {}
+
+    vector in_noise_units(const vector_view& data) const {
+        return changed_outputs(static_cast<const any_decoder&>(*this), arcsine_root{})
+            .in_noise_units(data);
+    }
 };
 
 /// The function that gives 2 sqrt(m) from the input of a last function m, if the kernel has one.
@@ -262,32 +185,32 @@ public:
 
 /// A network that ends in a sigmoid keeps its kernel and its gradient, and is exact at any logit.
 template <std::floating_point Scalar>
-class bernoulli_decoder<network<Scalar>> : public any_decoder {
+class bernoulli_decoder<network<Scalar>> : public detail::angle_decoder {
 public:
     explicit bernoulli_decoder(const network<Scalar>& map)
-        : any_decoder(map.layer(map.layer_count() - 1).function.type == activation::kind::sigmoid
-                          ? any_decoder(detail::coin_angles(map))
-                          : any_decoder(detail::changed_outputs(map, detail::arcsine_root{}))) {}
+        : angle_decoder(map.layer(map.layer_count() - 1).function.type == activation::kind::sigmoid
+                            ? any_decoder(detail::coin_angles(map))
+                            : any_decoder(detail::changed_outputs(map, detail::arcsine_root{}))) {}
 };
 
 /// The same for a graph.
 template <decoder Decoder>
     requires std::same_as<Decoder, graph>
-class bernoulli_decoder<Decoder> : public any_decoder {
+class bernoulli_decoder<Decoder> : public detail::angle_decoder {
 public:
     explicit bernoulli_decoder(const Decoder& map)
-        : any_decoder(passes_of(map).facts.layers.back().type == activation::kind::sigmoid
-                          ? any_decoder(passes_of(map).first_layers(map.layer_count(),
-                                                                    {detail::coin_angle}))
-                          : any_decoder(detail::changed_outputs(map, detail::arcsine_root{}))) {}
+        : angle_decoder(passes_of(map).facts.layers.back().type == activation::kind::sigmoid
+                            ? any_decoder(passes_of(map).first_layers(map.layer_count(),
+                                                                      {detail::coin_angle}))
+                            : any_decoder(detail::changed_outputs(map, detail::arcsine_root{}))) {}
 };
 
 /// The same for either when it is held in an any_decoder.
 template <decoder Decoder>
     requires std::derived_from<Decoder, any_decoder>
-class bernoulli_decoder<Decoder> : public any_decoder {
+class bernoulli_decoder<Decoder> : public detail::angle_decoder {
 public:
-    explicit bernoulli_decoder(const Decoder& map) : any_decoder(with_coins(map)) {}
+    explicit bernoulli_decoder(const Decoder& map) : angle_decoder(with_coins(map)) {}
 
 private:
     static any_decoder with_coins(const Decoder& map) {

@@ -96,8 +96,13 @@ public:
         return map_.jacobian_accuracy();
     }
 
-    double jacobian_error(const vector_view& point) const {
-        return detail::measured_error(map_, expand(point));
+    linearization finer_linearization(const vector_view& point) const {
+        const auto x = rules_.expand(point);
+        linearization at = detail::finer_or_empty(map_, x.value);
+        if (at.jacobian.size() > 0) {
+            at.jacobian = rules_.gather(at.jacobian, x.slope);
+        }
+        return at;
     }
 
     bool costly() const { return detail::is_costly(map_); }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <jeffreys/core/any_density.hpp>
-#include <jeffreys/model/any_decoder.hpp>
+#include <jeffreys/model/detail/forwarding_decoder.hpp>
 
 #include <utility>
 
@@ -49,34 +49,20 @@ struct level_volume {
 };
 
 /// A decoder that differs from another in its kernel alone.
-class revalued_decoder {
+class revalued_decoder : public forwarding_decoder {
 public:
     revalued_decoder(any_decoder map, Index rank, double exponent)
-        : map_(std::move(map)), rank_(rank), exponent_(exponent) {}
+        : forwarding_decoder(std::move(map)), rank_(rank), exponent_(exponent) {}
 
-    Index input_size() const { return map_.input_size(); }
-    Index output_size() const { return map_.output_size(); }
-    bool smooth() const { return map_.smooth(); }
-    bool costly() const { return map_.costly(); }
-    vector output(const vector_view& point) const { return map_.output(point); }
-    matrix outputs(const matrix_view& points) const { return map_.outputs(points); }
-    linearization linearize(const vector_view& point) const { return map_.linearize(point); }
-    Index layer_count() const { return map_.layer_count(); }
-    any_decoder first_layers(Index count) const { return map_.first_layers(count); }
-    double jacobian_error(const vector_view& point) const { return map_.jacobian_error(point); }
-    double jacobian_accuracy() const { return map_.jacobian_accuracy(); }
-    const auto& parameter_names() const { return map_.parameter_names(); }
-
-    vector second_derivative(const vector_view& point, const vector_view& direction) const {
-        return map_.second_derivative(point, direction);
-    }
+    vector output(const vector_view& point) const { return inner().output(point); }
+    matrix outputs(const matrix_view& points) const { return inner().outputs(points); }
 
     any_density volume_kernel(const shared_outputs& kept = {}) const {
         if (exponent_ == 0) {
             return level_volume{};
         }
-        any_density volume = rank_ < input_size() ? map_.leading_volume_kernel(rank_, kept)
-                                                  : map_.volume_kernel(kept);
+        any_density volume = rank_ < input_size() ? inner().leading_volume_kernel(rank_, kept)
+                                                  : inner().volume_kernel(kept);
         if (exponent_ == 1) {
             return volume;
         }
@@ -87,7 +73,6 @@ public:
     }
 
 private:
-    any_decoder map_;
     Index rank_;
     double exponent_;
 };

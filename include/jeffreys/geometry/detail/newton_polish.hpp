@@ -36,6 +36,7 @@ inline matrix error_hessian(const submodel& map, const box& area, const vector& 
 }
 
 /// Damped steps, until one gains next to nothing. A parameter that presses on a wall stays there.
+/// A fit that is held up by points where the model fails has not converged.
 inline code_fit newton_polish(const submodel& map, const vector& data, const box& area,
                               code_fit fit) {
     constexpr double least_gain = 1e-5;
@@ -60,6 +61,7 @@ inline code_fit newton_polish(const submodel& map, const vector& data, const box
         const double before = fit.squared_error;
         const vector weights = natural_steps(map, from).array().square().inverse();
         damping = std::max(damping / 100, 1e-8) / 4;
+        bool blocked = false; // the model has failed at a trial
         while ((damping *= 4) < 1e10) {
             matrix factor = hessian;
             factor.diagonal() += damping * weights;
@@ -73,8 +75,9 @@ inline code_fit newton_polish(const submodel& map, const vector& data, const box
                 continue;
             }
             const vector trial = clamped(area, from + move);
-            if (const double cost = (output_or_nan(map, trial) - data).squaredNorm();
-                cost < before) {
+            const double cost = (output_or_nan(map, trial) - data).squaredNorm();
+            blocked = blocked || !std::isfinite(cost);
+            if (cost < before) {
                 fit = {trial, cost};
                 break;
             }
@@ -82,7 +85,10 @@ inline code_fit newton_polish(const submodel& map, const vector& data, const box
                 break;
             }
         }
-        fit.converged = !(fit.squared_error < (1 - 1e-12) * before - least_gain);
+        if (!(fit.squared_error < (1 - 1e-12) * before - least_gain)) {
+            fit.converged = !blocked && damping < 1e10;
+            break;
+        }
     }
     return fit;
 }

@@ -4,7 +4,7 @@
 // measured afterwards shares a tenth of the solves that sampling took.
 
 #include <jeffreys/io/npy.hpp>
-#include <jeffreys/model/any_decoder.hpp>
+#include <jeffreys/model/detail/forwarding_decoder.hpp>
 #include <jeffreys/model/detail/output_store.hpp>
 #include <jeffreys/run/detail/folder_layout.hpp>
 #include <jeffreys/run/detail/outputs.hpp>
@@ -29,34 +29,22 @@ inline Index spare_jacobians(Index evaluations, Index wanted) {
 }
 
 /// A decoder that looks in a store before it computes an output.
-class recalling_decoder {
+class recalling_decoder : public forwarding_decoder {
 public:
     recalling_decoder(any_decoder map, shared_outputs kept)
-        : map_(std::move(map)), kept_(std::move(kept)) {}
+        : forwarding_decoder(std::move(map)), kept_(std::move(kept)) {}
 
-    Index input_size() const { return map_.input_size(); }
-    Index output_size() const { return map_.output_size(); }
-    bool smooth() const { return map_.smooth(); }
-    static bool costly() { return true; }
-    const auto& parameter_names() const { return map_.parameter_names(); }
-    double jacobian_accuracy() const { return map_.jacobian_accuracy(); }
-    Index layer_count() const { return map_.layer_count(); }
-    any_decoder first_layers(Index count) const { return map_.first_layers(count); }
-    linearization linearize(const vector_view& point) const { return map_.linearize(point); }
-    any_density volume_kernel() const { return map_.volume_kernel(); }
-    any_density leading_volume_kernel(Index rank) const { return map_.leading_volume_kernel(rank); }
-
-    vector second_derivative(const vector_view& point, const vector_view& direction) const {
-        return map_.second_derivative(point, direction);
+    any_density volume_kernel() const { return inner().volume_kernel(); }
+    any_density leading_volume_kernel(Index rank) const {
+        return inner().leading_volume_kernel(rank);
     }
 
     vector output(const vector_view& point) const {
         vector known = kept_->find(point);
-        return known.size() > 0 ? std::move(known) : map_.output(point);
+        return known.size() > 0 ? std::move(known) : inner().output(point);
     }
 
 private:
-    any_decoder map_;
     shared_outputs kept_;
 };
 

@@ -30,7 +30,7 @@ inline void measure_resolution(sample_summary& found, const run_job& job, const 
                                       ? log_distinct_volume(*found.folds, found.log_total_volume)
                                       : found.log_total_volume;
             if (std::isfinite(once.value)) { // a fold that was not measured leaves no count
-                found.models = distinguishable_models(once, *found.resolution);
+                found.models = distinguishable_models(once, *found.resolution, widths->widths);
             }
         }
     }

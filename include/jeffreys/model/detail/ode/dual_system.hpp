@@ -138,7 +138,7 @@ template <templated_equations Model>
 class dual_equations final : public ode_equations {
 public:
     explicit dual_equations(Model model)
-        : ode_equations(model.parameters, model.states, model.observables),
+        : ode_equations(model.parameters, model.states, model.observables, model.inputs),
           model_(std::move(model)) {}
 
     std::unique_ptr<ode_system> bind(ode_lanes kind, const matrix& constants) const override {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <jeffreys/core/detail/linear_algebra.hpp>
 #include <jeffreys/model/decode.hpp>
 #include <jeffreys/model/detail/ode/condition.hpp>
 #include <jeffreys/model/ode_decoder.hpp>
@@ -26,9 +25,9 @@ JEFFREYS_INLINE Index ode_decoder::checked_output_size() const {
     Index outputs = 0;
     for (std::size_t c = 0; c < conditions_.size(); ++c) {
         detail::check_condition(conditions_[c], c);
-        require(conditions_[c].inputs.size() == conditions_[0].inputs.size(), "condition ", c,
-                " has ", conditions_[c].inputs.size(), " inputs, but condition 0 has ",
-                conditions_[0].inputs.size(), "; give each the same number");
+        require(std::ssize(conditions_[c].inputs) == model.inputs, "condition ", c, " has ",
+                conditions_[c].inputs.size(), " inputs, but the model's `inputs` is ", model.inputs,
+                "; give each condition that many");
         outputs += std::ssize(conditions_[c].times) * model.observables;
     }
     return outputs;
@@ -36,8 +35,8 @@ JEFFREYS_INLINE Index ode_decoder::checked_output_size() const {
 
 JEFFREYS_INLINE matrix ode_decoder::solve(detail::ode_lanes kind, const matrix& parameters) const {
     const auto lanes = static_cast<Index>(kind);
-    matrix constants = matrix::Zero(parameters.rows(),
-                                    parameters.cols() + lanes * std::ssize(conditions_[0].inputs));
+    matrix constants =
+        matrix::Zero(parameters.rows(), parameters.cols() + lanes * equations_->inputs);
     constants.leftCols(parameters.cols()) = parameters;
     matrix outputs(parameters.rows(), outputs_ * lanes);
     Index first = 0;
@@ -112,24 +111,14 @@ JEFFREYS_INLINE vector ode_decoder::second_derivative(const vector_view& point,
     return bend;
 }
 
-JEFFREYS_INLINE double ode_decoder::jacobian_error(const vector_view& point) const {
+JEFFREYS_INLINE linearization ode_decoder::finer_linearization(const vector_view& point) const {
     ode_decoder finer = *this;
     finer.options_.tolerance /= 100;
     finer.options_.max_steps = std::min(options_.max_steps, Index{1} << 28) * 4;
     if (options_.absolute_tolerance) {
         finer.options_.absolute_tolerance = *options_.absolute_tolerance / 100;
     }
-    const auto largest_singular_value = [](const matrix& jacobian) {
-        matrix tangents = jacobian.transpose();
-        detail::rotate_to_singular_vectors(tangents);
-        return tangents.row(0).norm();
-    };
-    const matrix right = finer.linearize(point).jacobian;
-    const matrix wrong = linearize(point).jacobian - right;
-    if (!wrong.allFinite()) {
-        return detail::not_a_number;
-    }
-    return wrong.isZero(0) ? 0 : largest_singular_value(wrong) / largest_singular_value(right);
+    return finer.linearize(point);
 }
 
 } // namespace jeffreys

@@ -54,8 +54,10 @@ public:
 /// An ode_model without its type.
 class ode_equations {
 public:
-    ode_equations(Index parameter_count, Index state_count, Index observable_count)
-        : parameters(parameter_count), states(state_count), observables(observable_count) {}
+    ode_equations(Index parameter_count, Index state_count, Index observable_count,
+                  Index input_count)
+        : parameters(parameter_count), states(state_count), observables(observable_count),
+          inputs(input_count) {}
     ode_equations(const ode_equations&) = delete;
     ode_equations& operator=(const ode_equations&) = delete;
     virtual ~ode_equations() = default;
@@ -66,6 +68,7 @@ public:
     Index parameters;
     Index states;
     Index observables;
+    Index inputs;
 };
 
 } // namespace jeffreys::detail
