@@ -21,7 +21,9 @@
 #include <jeffreys/run/detail/outputs.ipp>
 #include <jeffreys/run/detail/region_choice.ipp>
 #include <jeffreys/run/detail/run_summary.ipp>
+#include <jeffreys/run/detail/sample_density.ipp>
 #include <jeffreys/run/detail/sample_manifold.ipp>
+#include <jeffreys/run/detail/stepped_run.ipp>
 #include <jeffreys/run/detail/stored_chain.ipp>
 #include <jeffreys/run/detail/summarise_folder.ipp>
 #endif

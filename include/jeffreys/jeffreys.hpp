@@ -34,6 +34,7 @@
 
 #include <jeffreys/model/any_decoder.hpp>
 #include <jeffreys/model/autodiff_decoder.hpp>
+#include <jeffreys/model/batched_decoder.hpp>
 #include <jeffreys/model/decode.hpp>
 #include <jeffreys/model/dense_layer.hpp>
 #include <jeffreys/model/fit_code.hpp>

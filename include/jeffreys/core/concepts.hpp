@@ -145,6 +145,16 @@ concept batch_density = requires(Density& density, const matrix_view& points, ve
     density.values(points, values);
 };
 
+/// A batch density with blobs whose size is known only at run time. It writes one row of them a
+/// point.
+template <class Density>
+concept batch_blob_density =
+    batch_density<Density> &&
+    requires(Density& density, const matrix_view& points, vector_ref values, matrix_ref blobs) {
+        { density.blob_size() } -> std::convertible_to<Index>;
+        density.values_and_blobs(points, values, blobs);
+    };
+
 /// -inf rejects a point; NaN and +inf are errors. Each worker calls its own copy, so a density may
 /// keep scratch space in its members.
 template <class Density>

@@ -30,11 +30,18 @@ public:
     interrupted() : error("stopped by a signal") {}
 };
 
+/// For a density or a decoder to throw when the job must stop, even if it rejects failures.
+class fatal_error : public error {
+public:
+    using error::error;
+};
+
 namespace detail {
 
-/// Memory gave out. That says nothing of the point at which it happened.
+/// Memory gave out, or the like. That says nothing of the point at which it happened.
 inline bool is_machine_fault(const std::exception& failure) {
-    return dynamic_cast<const std::bad_alloc*>(&failure) != nullptr;
+    return dynamic_cast<const std::bad_alloc*>(&failure) != nullptr ||
+           dynamic_cast<const fatal_error*>(&failure) != nullptr;
 }
 
 /// In a handler around a decoder: passes on the machine's faults, misuse and interruptions.

@@ -38,6 +38,11 @@ density_summary density_to_file(const model& given, const density_job& job,
 density_summary density_to_file(const loaded_decoder& given, const density_job& job,
                                 const executor_view& runner = serial_executor{});
 
+/// The same for points in memory, one a row. The job's paths are not used.
+term_values density_at(const loaded_decoder& given, const matrix_view& points, bool with_gradient,
+                       const density_job& job = {},
+                       const executor_view& runner = serial_executor{});
+
 } // namespace jeffreys
 
 #ifndef JEFFREYS_COMPILED

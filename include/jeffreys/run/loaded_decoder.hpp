@@ -16,6 +16,11 @@ public:
     explicit loaded_decoder(detail::known_model known)
         : any_decoder(known.decoder), known_(std::move(known)) {}
 
+    /// For jobs that take no other kind, with a decoder that came from no file.
+    static loaded_decoder from(any_decoder map) {
+        return loaded_decoder(detail::known_model{std::move(map)});
+    }
+
     const std::vector<std::string>& warnings() const { return known_.warnings; }
 
     friend const detail::known_model& known_of(const loaded_decoder& map) { return map.known_; }

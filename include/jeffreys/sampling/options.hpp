@@ -22,6 +22,8 @@ struct sampler_options {
     bool check_gradient = true; ///< Refuses at the start a gradient that differences contradict.
     /// Where `run` says what the data resolve under a Jeffreys prior. If null, it does not look.
     std::ostream* notices = &std::clog;
+    /// Walkers may start where the density is -inf, as in emcee, and wait for a proposal inside.
+    bool allow_outside_start = false;
 };
 
 } // namespace jeffreys

@@ -96,7 +96,7 @@ class worker_for final : public density_worker {
 
 public:
     explicit worker_for(Density density)
-        : density_worker(differentiable_density<Density>, blob_size_of<Density>(),
+        : density_worker(differentiable_density<Density>, blob_numbers(density),
                          batch_density<Density> || batch_gradient<Density>),
           density_(std::move(density)) {}
 
@@ -105,6 +105,16 @@ public:
     }
 
 private:
+    static_assert(!batch_blob_density<Density> || !differentiable_density<Density>,
+                  "a density with values_and_blobs cannot have a gradient");
+
+    static Index blob_numbers([[maybe_unused]] const Density& density) {
+        if constexpr (batch_blob_density<Density>) {
+            return density.blob_size();
+        }
+        return blob_size_of<Density>();
+    }
+
     void work(const matrix_view& points, term_values& out) override {
         if constexpr (pointwise_gradient<Density> && (has_blobs || !batch_gradient<Density>)) {
             if (out.gradients.cols() > 0) {
@@ -120,7 +130,15 @@ private:
                 }
             }
         }
-        if constexpr (batch_density<Density> && !has_blobs) {
+        if constexpr (batch_blob_density<Density>) {
+            gathered_rows batch = gather(points);
+            matrix blobs(batch.points.rows(), blob_size);
+            density_.values_and_blobs(batch.points, batch.values, blobs);
+            scatter(out);
+            for (Index i = 0; const Index row : rows_) {
+                out.blobs.row(row) = blobs.row(i++);
+            }
+        } else if constexpr (batch_density<Density> && !has_blobs) {
             gathered_rows batch = gather(points);
             density_.values(batch.points, batch.values);
             scatter(out);

@@ -26,12 +26,12 @@ inline double defined_density(const any_decoder& noisy, const density_job& job,
 }
 
 inline term_values evaluate_density(const any_decoder& map, const any_decoder& sampled,
-                                    const any_region& area, const matrix& points,
-                                    const density_job& job, const executor_view& runner) {
+                                    const any_region& area, const matrix_view& points,
+                                    bool with_gradient, const density_job& job,
+                                    const executor_view& runner) {
     const any_decoder noisy = with_volume(map, {.noise = job.noise});
     const decoder_cost cost(map, sampled, job.exponent);
     const Index block = affordable(task_budget, cost.volume, 1, 32);
-    const bool with_gradient = !job.gradient.empty();
     term_values found{
         vector(points.rows()), matrix(with_gradient ? points.rows() : 0, points.cols()), {}};
     std::vector kernels(runner.workers(), sampled.volume_kernel());
@@ -78,28 +78,49 @@ inline void warn_of_rank(const known_model& model, const matrix& points, const d
     }
 }
 
+/// Also refuses a job that the decoder cannot do.
+inline any_region checked_region(const known_model& known, const any_decoder& sampled,
+                                 const density_job& job, bool with_gradient) {
+    const Index dimension = sampled.input_size();
+    require(job.rank || known.decoder.output_size() >= dimension, prefix_of(known),
+            "the decoder has fewer outputs (", known.decoder.output_size(), ") than inputs (",
+            dimension,
+            "), so its volume is zero everywhere; check that it is not the encoder, or "
+            "give --rank");
+    require(!with_gradient || sampled.volume_kernel().differentiable(), prefix_of(known),
+            "with --noise ", to_string(job.noise),
+            " this decoder's volume has no gradient; leave out --gradient");
+    const any_region whole =
+        given_region(job.region, dimension, known.codes,
+                     known.save_graph ? "an ONNX file holds none"
+                                      : "store some in it as the tensor 'codes'")
+            .value_or(unbounded(dimension));
+    return needs_codes(job.region) ? within_code_range(whole, known) : whole;
+}
+
 } // namespace detail
+
+JEFFREYS_INLINE term_values density_at(const loaded_decoder& given, const matrix_view& points,
+                                       bool with_gradient, const density_job& job,
+                                       const executor_view& runner) {
+    const detail::known_model& known = known_of(given);
+    detail::require_inputs(given, points.cols());
+    detail::require(points.allFinite(), "the points hold a NaN or an infinity; remove it");
+    const any_decoder sampled = with_volume(given, {job.rank, job.exponent, job.noise});
+    const any_region area = detail::checked_region(known, sampled, job, with_gradient);
+    const detail::job_control control(job.stop_on_signal);
+    const matrix first = points.topRows(std::min<Index>(points.rows(), 256));
+    detail::require_outputs_fit(known, job.noise, first);
+    detail::warn_of_rank(known, first, job);
+    return detail::evaluate_density(given, sampled, area, points, with_gradient, job, runner);
+}
 
 JEFFREYS_INLINE density_summary density_to_file(const loaded_decoder& given, const density_job& job,
                                                 const executor_view& runner) {
     const detail::known_model& known = known_of(given);
     const Index dimension = given.input_size();
     const any_decoder sampled = with_volume(given, {job.rank, job.exponent, job.noise});
-    detail::require(job.rank || given.output_size() >= dimension, detail::prefix_of(known),
-                    "the decoder has fewer outputs (", given.output_size(), ") than inputs (",
-                    dimension,
-                    "), so its volume is zero everywhere; check that it is not the encoder, or "
-                    "give --rank");
-    detail::require(job.gradient.empty() || sampled.volume_kernel().differentiable(),
-                    detail::prefix_of(known), "with --noise ", to_string(job.noise),
-                    " this decoder's volume has no gradient; leave out --gradient");
-    const any_region whole =
-        detail::given_region(job.region, dimension, known.codes,
-                             known.save_graph ? "an ONNX file holds none"
-                                              : "store some in it as the tensor 'codes'")
-            .value_or(unbounded(dimension));
-    const any_region area =
-        detail::needs_codes(job.region) ? detail::within_code_range(whole, known) : whole;
+    const any_region area = detail::checked_region(known, sampled, job, !job.gradient.empty());
     const auto [shape, points] = detail::read_points(job.points, dimension);
     const detail::job_control control(job.stop_on_signal);
     const auto lock = detail::output_lock::of_file(job.out, job.monitor.notices);
@@ -111,7 +132,8 @@ JEFFREYS_INLINE density_summary density_to_file(const loaded_decoder& given, con
         job.gradient.empty() ? "" : detail::claim_file(job.gradient, job.overwrite, others);
     detail::require_outputs_fit(known, job.noise, points);
     detail::warn_of_rank(known, points, job);
-    const term_values found = detail::evaluate_density(given, sampled, area, points, job, runner);
+    const term_values found =
+        detail::evaluate_density(given, sampled, area, points, !job.gradient.empty(), job, runner);
     detail::require_unchanged(job.out, replaced);
     detail::require_unchanged(job.gradient, replaced_gradient);
     write_npy(job.out, found.values, {shape.begin(), shape.end() - 1});

@@ -86,7 +86,6 @@ struct guide_dropped : std::exception {
 
 inline manifold_run sample_once(const sample_problem& problem, sample_options options,
                                 const job_control& control, const executor_view& runner) {
-    using seconds = std::chrono::duration<double>;
     const std::filesystem::path& folder = options.folder;
     const any_decoder& map = problem.model.decoder;
 
@@ -153,13 +152,7 @@ inline manifold_run sample_once(const sample_problem& problem, sample_options op
     const auto limits = [&](const sampler_state& /*state*/) { return control.reason(); };
     const stop_at_ess enough(choice.target_ess(cost));
     run_job job = job_for(folder.empty() ? std::nullopt : std::optional(folder), walk, start, plan,
-                          {.resume = options.resume,
-                           .overwrite = options.overwrite,
-                           .parameter_names = options.parameter_names,
-                           .checkpoint_interval = seconds(options.checkpoint_every),
-                           .notices = options.monitor.notices,
-                           .criteria = options.criteria},
-                          watch, enough, limits);
+                          folder_options_of(options), watch, enough, limits);
     job.heeds_signals = options.stop_on_signal;
     job.inputs = inputs_of(problem.model, options);
     job.manifold.emplace(manifold_of(walk, problem.model.codes));

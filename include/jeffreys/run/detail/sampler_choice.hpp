@@ -6,18 +6,15 @@
 #include <jeffreys/io/detail/text_lists.hpp>
 #include <jeffreys/run/detail/arithmetic_budget.hpp>
 #include <jeffreys/run/detail/known_model.hpp>
+#include <jeffreys/run/detail/usual_sampler.hpp>
 #include <jeffreys/run/sample_options.hpp>
 #include <jeffreys/sampling/ladders.hpp>
 #include <jeffreys/sampling/moves/any_move.hpp>
-#include <jeffreys/sampling/moves/de_move.hpp>
 #include <jeffreys/sampling/moves/detail/guided_pivots.hpp>
 #include <jeffreys/sampling/moves/guided_move.hpp>
 #include <jeffreys/sampling/moves/hamiltonian_move.hpp>
 #include <jeffreys/sampling/moves/mixture.hpp>
 #include <jeffreys/sampling/moves/pivot_move.hpp>
-#include <jeffreys/sampling/moves/snooker_move.hpp>
-#include <jeffreys/sampling/moves/stretch_move.hpp>
-#include <jeffreys/sampling/moves/walk_move.hpp>
 
 namespace jeffreys::detail {
 
@@ -106,28 +103,14 @@ public:
     mixture<any_move> move() const { return mixture(weighted(1, lone_move())); }
 
     adaptive_ladder rungs() const {
-        const auto& [hottest, volume, temperatures] =
-            std::tie(options_.hottest, options_.volume, options_.temperatures);
-        const double ratio = 1 / geometric_ladder(2, dimension_).betas()[1];
-        const double top = hottest.value_or(volume ? 20 : 1);
-        require(!hottest || (top > 1 && top <= 1e100), "--hottest is ", top,
-                "; give a temperature above 1");
-        const Index enough = 1 + static_cast<Index>(std::ceil(std::log(top) / std::log(ratio)));
-        const Index finite_rungs = temperatures ? *temperatures - (volume ? 1 : 0) : enough;
-        const Index least = (hottest ? 2 : 1) + (volume ? 1 : 0);
-        require(temperatures.value_or(least) >= least,
-                "--temperatures is too small: --hottest and --volume each need a rung beside the "
-                "first");
-        const ladder finite = hottest ? ladder_to_temperature(finite_rungs, top)
-                                      : geometric_ladder(finite_rungs, dimension_);
         // Warm-up is short for the costly moves, so their ladder must respond sooner.
-        return {.start = volume ? finite.down_to_prior() : finite,
+        return {.start = chosen_ladder(options_, dimension_),
                 .time =
                     options_.adapt_ladder ? static_cast<double>(by_move(10, 10, 100)) : infinity};
     }
 
     Index usual_walkers() const {
-        const Index usual = by_move(24, 8, std::max<Index>(32, 4 * dimension_));
+        const Index usual = by_move(hamiltonian_walkers, 8, ensemble_walkers(dimension_));
         return given_ > 0 ? std::min(usual, given_) : usual;
     }
 
@@ -140,8 +123,8 @@ public:
                     .steps = 50'000};
         }
         const Index pivots = (staged_ ? 80 : 200) * dimension_; // a staged step does more
-        return {.warmup = by_move(150, pivots, 500 * dimension_),
-                .steps = by_move(1000, 20 * pivots, 2000 * dimension_)};
+        return {.warmup = by_move(150, pivots, ensemble_plan(dimension_).warmup),
+                .steps = by_move(1000, 20 * pivots, ensemble_plan(dimension_).steps)};
     }
 
     /// How fast a guide mixes is not known beforehand, so by default its run ends when it is done.
@@ -251,13 +234,7 @@ private:
             }
             return *pivot_;
         }
-        if (name == "walk") {
-            return walk_move{.scale =
-                                 std::min(1.0, 2.38 / std::sqrt(static_cast<double>(dimension_)))};
-        }
-        return name == "stretch" ? any_move(stretch_move{})
-               : name == "de"    ? any_move(de_move{})
-                                 : any_move(snooker_move{});
+        return ensemble_move_named(name, dimension_);
     }
 
     const sample_options& options_;

@@ -35,7 +35,9 @@ JEFFREYS_INLINE sampler_state sampler_engine::begin(const matrix_view& given,
     if (needs.continuous && options_.gather_walkers && plan.warmup > 0) {
         escape_overflow(state);
     }
-    check_start_values(state);
+    if (!options_.allow_outside_start || needs.gradients) {
+        check_start_values(state);
+    }
     if (needs.gradients && needs.continuous && options_.check_gradient) {
         density_probe probe = probe_for(state);
         check_gradient(state, probe);
