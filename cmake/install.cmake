@@ -15,7 +15,7 @@ install(FILES LICENSE TYPE DOC)
 if(JEFFREYS_BUILD_TOOL)
   # The tool looks for its figures at ../share/jeffreys, so these two folders are fixed.
   install(TARGETS jeffreys_tool DESTINATION bin)
-  install(DIRECTORY examples/cli/figures examples/data/ DESTINATION share/jeffreys
+  install(DIRECTORY examples/python/jeffreys/figures examples/data/ DESTINATION share/jeffreys
           PATTERN __pycache__ EXCLUDE)
 endif()
 

@@ -31,5 +31,5 @@ target_link_libraries(jeffreys-manifolds PRIVATE jeffreys_numerics jeffreys_grap
                                                  jeffreys_onnx manifold_commands manifold_main)
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/jeffreys)
-file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/figures ${PROJECT_BINARY_DIR}/share/jeffreys/figures
-     SYMBOLIC)
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/examples/python/jeffreys/figures
+     ${PROJECT_BINARY_DIR}/share/jeffreys/figures SYMBOLIC)

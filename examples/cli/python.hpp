@@ -17,6 +17,10 @@
 #include <string>
 #include <vector>
 
+#ifndef JEFFREYS_FIGURES // from the tool's folder; a wheel has them elsewhere
+#define JEFFREYS_FIGURES "../share/jeffreys/figures"
+#endif
+
 namespace cli {
 
 inline std::filesystem::path own_executable() {
@@ -32,7 +36,7 @@ inline std::filesystem::path own_executable() {
 
 /// One of the scripts that draw, as the words that start it.
 inline std::vector<std::string> find_drawing_program(const char* script) {
-    const auto package = own_executable().parent_path().parent_path() / "share/jeffreys/figures";
+    const auto package = (own_executable().parent_path() / JEFFREYS_FIGURES).lexically_normal();
     if (!exists(package / "draw.py")) {
         throw jeffreys::error("the package that draws is not at " + package.string() +
                               "; install the tool with cmake --install, which puts it there");

@@ -11,7 +11,7 @@ import numpy as np
 
 from released import HERE, STORED, StoredTest, summary_of, support
 
-sys.path.append(str(support.REPOSITORY / "examples/cli/figures"))
+sys.path.append(str(support.REPOSITORY / "examples/python/jeffreys/figures"))
 
 import draw  # noqa: E402
 import regression_report  # noqa: E402

@@ -48,8 +48,9 @@ class Layout(unittest.TestCase):
             for name in set(includes(header)).intersection(HEADERS):
                 self.assertNotIn(header, reachable(name), name)
 
-    def test_the_tool_names_nothing_in_detail(self):
-        sources = list(REPOSITORY.glob("examples/cli/*.[ch]pp"))
+    def test_the_tool_and_the_package_name_nothing_in_detail(self):
+        sources = [*REPOSITORY.glob("examples/cli/*.[ch]pp"),
+                   *REPOSITORY.glob("examples/python/engine/*.[ch]pp")]
         self.assertGreater(len(sources), 7)
         for path in sources:
             self.assertNotRegex(path.read_text(), r"\bdetail\b", path)
@@ -65,6 +66,8 @@ class Layout(unittest.TestCase):
         left_out -= reachable("jeffreys/model/detail/graph/builder.hpp")  # only files make graphs
         left_out -= {"jeffreys/model/detail/graph/builder.hpp"}
         left_out -= reachable("jeffreys/model/cvodes.hpp")
+        left_out -= {"jeffreys/sampling/moves/detail/guided_pivots.hpp",  # only jobs choose them
+                     "jeffreys/sampling/moves/detail/staged_walks.hpp"}
         self.assertEqual(left_out, {"jeffreys/core/mpi_executor.hpp", "jeffreys/model/cvodes.hpp",
                                     "jeffreys/sampling/stop_on_signal.hpp"})
 
@@ -76,7 +79,8 @@ class Layout(unittest.TestCase):
         fence = re.compile(r"(?:<!-- from (\S+) -->\n)?```(\w*)\n(.*?)```", re.DOTALL)
         for page in [REPOSITORY / "README.md", *REPOSITORY.glob("docs/**/*.md")]:
             for source, language, code in fence.findall(page.read_text()):
-                self.assertTrue(source or language != "cpp", f"{page}: C++ without a source")
+                self.assertTrue(source or language not in ("cpp", "python"),
+                                f"{page}: code without a source")
                 if source:
                     lines = map(str.strip, (REPOSITORY / source).read_text().splitlines())
                     for line in filter(None, map(str.strip, code.splitlines())):

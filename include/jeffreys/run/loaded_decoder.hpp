@@ -17,8 +17,9 @@ public:
         : any_decoder(known.decoder), known_(std::move(known)) {}
 
     /// For jobs that take no other kind, with a decoder that came from no file.
-    static loaded_decoder from(any_decoder map) {
-        return loaded_decoder(detail::known_model{std::move(map)});
+    static loaded_decoder from(any_decoder map, std::vector<std::string> warnings = {}) {
+        return loaded_decoder(
+            detail::known_model{.decoder = std::move(map), .warnings = std::move(warnings)});
     }
 
     const std::vector<std::string>& warnings() const { return known_.warnings; }

@@ -2,22 +2,14 @@
 
 #include <jeffreys/core/any_density.hpp>
 #include <jeffreys/core/guide.hpp>
+#include <jeffreys/sampling/moves/detail/guided/guide_source.hpp>
 #include <jeffreys/sampling/moves/detail/guided/tilted_guide.hpp>
-#include <jeffreys/sampling/moves/hamiltonian_move.hpp>
+#include <jeffreys/sampling/moves/guided_options.hpp>
 
 #include <any>
-#include <functional>
 #include <string>
 
 namespace jeffreys {
-
-struct guided_options {
-    double unguided_share = 0.15; ///< Of the steps, which a guide cannot lead astray.
-    double guide_cost = 0.02;     ///< Of a gradient, in true values, unless the guide has `cost()`.
-    hamiltonian_options paths{.target_acceptance = 0.55};
-
-    bool operator==(const guided_options&) const = default;
-};
 
 namespace detail {
 
@@ -29,17 +21,6 @@ double stated_cost([[maybe_unused]] const Guide& given, const guided_options& op
     }
     return options.guide_cost;
 }
-
-struct priced_guide {
-    any_density density;
-    double cost;
-};
-
-/// Any family of guides.
-struct guide_source {
-    std::function<priced_guide(const vector_view&)> with;
-    std::function<vector(const guide_data&, const executor_view&)> fit;
-};
 
 } // namespace detail
 

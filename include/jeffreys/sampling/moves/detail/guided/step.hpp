@@ -2,11 +2,12 @@
 
 #include <jeffreys/sampling/detail/ensemble_driver.hpp>
 #include <jeffreys/sampling/moves/detail/guided/guide_record.hpp>
+#include <jeffreys/sampling/moves/detail/guided/guide_source.hpp>
 #include <jeffreys/sampling/moves/detail/guided/mode_jumps.hpp>
 #include <jeffreys/sampling/moves/detail/guided/nested_paths.hpp>
 #include <jeffreys/sampling/moves/detail/guided/unguided_proposal.hpp>
 #include <jeffreys/sampling/moves/detail/guided/walk_adaptation.hpp>
-#include <jeffreys/sampling/moves/guided_move.hpp>
+#include <jeffreys/sampling/moves/guided_options.hpp>
 
 #include <optional>
 

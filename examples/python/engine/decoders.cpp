@@ -1,0 +1,79 @@
+// Decoders from files and from Python functions.
+
+#include "keywords.hpp"
+#include "parts.hpp"
+#include "session.hpp"
+
+#include <jeffreys/model/batched_decoder.hpp>
+#include <jeffreys/model/function_decoders.hpp>
+#include <jeffreys/run/load_decoder.hpp>
+
+#include <map>
+
+namespace engine {
+namespace {
+
+jf::loaded_decoder load_file(const std::filesystem::path& path, const py::dict& given) {
+    const keywords words(given);
+    jf::decoder_options options;
+    words.read("input", options.graph.input);
+    words.read("output", options.graph.output);
+    words.read("decoder", options.layers.decoder);
+    words.read("activations", options.layers.activations);
+    words.read("encoder", options.layers.encoder);
+    words.read("encoder_activations", options.layers.encoder_activations);
+    words.read("check", options.layers.check);
+    for (const auto& [name, values] : words.get<std::map<std::string, array>>("fixed")) {
+        options.graph.fixed[name] = jf::vector::Map(values.data(), values.size());
+    }
+    return unlocked([&] { return jf::load_decoder(path, options); });
+}
+
+jf::batched_decoder::batch_function on_batches(const shared_session& calls, py::object function) {
+    return [calls, held = hold(std::move(function))](const jf::matrix_view& points) {
+        return calls->call(
+            [&] { return jf::matrix(rows_of((*held)(copy_of(points)).cast<array>())); });
+    };
+}
+
+/// Without `jacobians`, they come by differences.
+jf::loaded_decoder from_functions(const shared_session& calls, jf::Index inputs, jf::Index outputs,
+                                  const py::object& function, const py::object& jacobians,
+                                  double accuracy, const std::string& warning) {
+    calls->calls_a_model = true;
+    const auto decode = on_batches(calls, function);
+    if (!jacobians.is_none()) {
+        return jf::loaded_decoder::from(jf::batched_decoder(inputs, outputs, decode,
+                                                            on_batches(calls, jacobians),
+                                                            {.accuracy = accuracy}),
+                                        {warning});
+    }
+    const auto at_point = [decode](const jf::vector& x, jf::vector& y) {
+        y = decode(x.transpose()).row(0);
+    };
+    return jf::loaded_decoder::from(
+        jf::finite_difference_decoder(inputs, outputs, at_point, {.accuracy = accuracy}),
+        {warning});
+}
+
+array decode_points(const jf::loaded_decoder& map, const array& points) {
+    const auto rows = rows_of(points);
+    return take(unlocked([&] { return jf::decode(map, rows); }));
+}
+
+} // namespace
+
+void add_decoders(py::module_& core) {
+    using decoder = jf::loaded_decoder;
+    py::class_<decoder>(core, "Decoder", py::module_local())
+        .def("inputs", [](const decoder& map) { return map.input_size(); })
+        .def("outputs", [](const decoder& map) { return map.output_size(); })
+        .def("warnings", &decoder::warnings)
+        .def("decode", decode_points);
+    core.def("load_decoder", load_file);
+    core.def("function_decoder", from_functions);
+    core.def("is_onnx_file",
+             [](const std::filesystem::path& path) { return jf::is_onnx_file(path); });
+}
+
+} // namespace engine

@@ -1,0 +1,5 @@
+"""`python -m jeffreys` is the tool."""
+
+from ._command import main
+
+main()

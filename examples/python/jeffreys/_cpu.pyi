@@ -1,0 +1,1 @@
+best_engine: str

@@ -1,0 +1,184 @@
+"""Any model as a decoder of the engine."""
+
+import functools
+import operator
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ._arrays import Array, as_floats, as_rows
+from ._engine import core
+from ._foreign import Foreign, Shape, from_numpy
+from ._job import Job, Scratch
+from ._messages import SlowModelWarning, warn
+
+FILE_OPTIONS = {"input", "output", "decoder", "activations", "encoder", "encoder_activations",
+                "check"}
+
+
+def is_from(value: Any, package: str, kind: str) -> bool:
+    """Imports nothing: a package that the user has not imported cannot have made the value."""
+    module = sys.modules.get(package)
+    return module is not None and isinstance(value, operator.attrgetter(kind)(module))
+
+
+def from_function(function: Callable[..., Any], example: Array, fixed: dict[str, Any]) -> Foreign:
+    """A trial call shows which framework it is written in."""
+    bound = functools.partial(function, **fixed)
+    failure: Exception | None = None
+    try:
+        value = bound(example.copy())
+    except Exception as raised:  # it may need its framework's own arrays
+        failure, value = raised, None
+    if "torch" in sys.modules and (failure or is_from(value, "torch", "Tensor")):
+        from ._torch import from_torch
+        try:
+            return from_torch(function, example.shape, example, fixed)
+        except Exception:
+            pass
+    if "jax" in sys.modules and (failure or is_from(value, "jax", "Array")):
+        from ._jax import from_jax
+        try:
+            return from_jax(bound, example)
+        except Exception:
+            pass
+    if failure:
+        raise failure
+    return from_numpy(bound, example)
+
+
+def from_model(model: Any, shape: Shape | None, inside: Array, fixed: dict[str, Any]) -> Foreign:
+    if is_from(model, "keras", "Model"):
+        from ._keras import from_keras
+        return from_keras(model, shape, inside, fixed)
+    if is_from(getattr(model, "__self__", model), "torch", "nn.Module"):
+        from ._torch import from_torch
+        return from_torch(model, shape, inside, fixed)
+    if not callable(model):
+        raise TypeError(f"a model cannot be a {type(model).__name__}; give a path, a torch module,"
+                        " a Keras model or a function")
+    if shape is None and inside.ndim == 0:
+        raise ValueError("the size of a function's input cannot be seen; give dimension=")
+    return from_function(model, np.resize(inside, shape or inside.shape), fixed)
+
+
+def load_file(path: Path, fixed: dict[str, Any], **options: Any) -> core.Decoder:
+    values = {name: as_floats(value, name) for name, value in fixed.items()}
+    return Job().call(core.load_decoder, path, {**options, "fixed": values})
+
+
+class Decoder:
+    """A model, ready for the engine. Every function that takes a model makes one of these, and hands
+    it the keywords that it does not know itself. Make it yourself to load or convert only once.
+
+    Args:
+        model: An ONNX or safetensors file; a `torch.nn.Module` or one of its methods; a Keras
+            model; or a function of one point, written in JAX, PyTorch or NumPy.
+        dimension: The size of a point, or its shape, where that cannot be seen.
+        example: A point at which a function works, for trial calls.
+        accuracy: The relative error of a function's outputs, if it is above their rounding.
+        convert: False leaves a module to its own framework.
+        fixed: Inputs beside the code, such as a label, for one point. They may be keywords too.
+        **keywords: For a file, also the tool's `input`, `output`, `decoder`, `activations`,
+            `encoder`, `encoder_activations` and `check`.
+
+    Attributes:
+        dimension: The number of coordinates.
+        output_size: The number of outputs.
+        native: Whether it runs on the library's kernel, with no calls into Python.
+    """
+
+    def __init__(self, model: Any, *, dimension: int | Sequence[int] | None = None,
+                 example: ArrayLike | None = None, accuracy: float | None = None,
+                 convert: bool = True, fixed: dict[str, Any] | None = None,
+                 **keywords: Any) -> None:
+        self._graph: core.Decoder | None = None
+        shape = None if dimension is None else tuple(map(operator.index, np.ravel(dimension)))
+        if shape is not None and min(shape, default=0) < 1:
+            raise ValueError(f"dimension is {dimension}; give a positive number, or a shape")
+        if isinstance(model, str | os.PathLike):
+            self._open(Path(model), keywords, fixed or {})
+        else:
+            inside = as_floats(0.5 if example is None else example, "example")
+            self._foreign = from_model(model, shape, inside, {**keywords, **(fixed or {})})
+            self._foreign.accuracy = accuracy or self._foreign.accuracy
+            self._adopt(convert)
+        self.native = self._graph is not None
+        decoder = self._for(Job())
+        self.dimension, self.output_size = decoder.inputs(), decoder.outputs()
+        if shape is not None and np.prod(shape) != self.dimension:
+            raise ValueError(f"dimension is {dimension}, but the model takes {self.dimension}")
+        for words in decoder.warnings():
+            warn(words) if self.native else warn(words, SlowModelWarning)
+
+    def __call__(self, points: ArrayLike) -> Array:
+        """The flat outputs at points along the last axis."""
+        rows, shape = as_rows(points, "points", self.dimension)
+        job = Job()
+        return job.call(self._for(job).decode, rows).reshape(*shape, self.output_size)
+
+    def __repr__(self) -> str:
+        where = "the kernel" if self.native else self._foreign.framework
+        return f"<Decoder from {self.dimension} to {self.output_size} numbers, on {where}>"
+
+    def _open(self, path: Path, keywords: dict[str, Any], fixed: dict[str, Any]) -> None:
+        others = {name: keywords[name] for name in keywords.keys() - FILE_OPTIONS}
+        if others and not Job().call(core.is_onnx_file, path):
+            raise TypeError(f"there is no option {min(others)!r}")
+        options = {name: ",".join(value) if isinstance(value, list | tuple) else value
+                   for name, value in keywords.items() if name in FILE_OPTIONS}
+        self._graph = load_file(path.absolute(), {**others, **fixed}, **options)
+
+    def _adopt(self, convert: bool) -> None:
+        model = self._foreign
+        first, again = (model.outputs(model.example[None].copy()) for _ in range(2))
+        if not np.allclose(first, again, rtol=0, equal_nan=True,
+                           atol=100 * model.accuracy * np.abs(np.nan_to_num(first)).max(initial=0)):
+            raise ValueError("the model gives other outputs each time; leave out its noise, and"
+                             " call eval() on any module that a function uses")
+        self._outputs = first.shape[1]
+        if convert and model.export:
+            try:
+                return self._convert(model.export)
+            except Exception as failure:  # an exporter can raise anything
+                cause = (str(failure).strip() or type(failure).__name__).splitlines()[0]
+                model.obstacle = f"it cannot be converted ({cause})"
+        if not model.has_sound_jacobians():
+            model.jacobians = None
+
+    def _convert(self, export: Callable[[Path], None]) -> None:
+        """The file is kept, since a run's folder gets a copy of it."""
+        model, self._scratch = self._foreign, Scratch()
+        export(self._scratch.path / "model.onnx")
+        graph = load_file(self._scratch.path / "model.onnx", model.fixed)
+        points = np.concatenate([model.nearby(8, spread) for spread in (0.3, 1, 3)])
+        theirs, ours = model.outputs(points), Job().call(graph.decode, points)
+        sizes = np.abs(theirs).max(axis=1, keepdims=True)
+        allowed = 1e-3 * (theirs.max() - theirs.min()) + 16 * max(model.accuracy, 1e-7) * sizes
+        if ours.shape != theirs.shape or not np.all(np.abs(ours - theirs) <= allowed):
+            raise ValueError("its graph gives other outputs, as when it branches on its input")
+        self._graph = graph
+
+    def _for(self, job: Job) -> core.Decoder:
+        if self._graph is not None:
+            return self._graph
+        model = self._foreign
+        how = (f"batched calls to {model.framework}'s own Jacobian" if model.jacobians
+               else "finite differences of its outputs")
+        return job.call(core.function_decoder, job.session, model.example.size, self._outputs,
+                        model.outputs, model.jacobians, model.accuracy,
+                        f"the model runs in Python, by {how}, and not on the fast kernel"
+                        + (f": {model.obstacle}" if model.obstacle else ""))
+
+
+def decoder_of(model: Any, keywords: dict[str, Any], example: Array | None) -> Decoder:
+    if not isinstance(model, Decoder):
+        return Decoder(model, **{"example": example, **keywords})
+    if keywords:
+        raise TypeError(f"there is no option {min(keywords)!r} for a model that is a Decoder")
+    return model

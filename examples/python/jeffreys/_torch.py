@@ -1,0 +1,159 @@
+"""PyTorch modules and functions. It is imported only once the user has imported PyTorch."""
+
+import contextlib
+import inspect
+import itertools
+import math
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from ._arrays import Array, as_floats
+from ._foreign import Foreign, Shape
+
+
+@contextlib.contextmanager
+def evaluating(module: Any) -> Iterator[None]:
+    """Afterwards each submodule has the mode that it had."""
+    modes = [(part, part.training) for part in module.modules()]
+    module.eval()
+    try:
+        yield
+    finally:
+        for part, training in modes:
+            part.training = training
+
+
+@dataclass
+class Call:
+    """One way to call the user's function."""
+
+    function: Callable[..., Any]
+    module: Any  # that holds its weights
+    shape: Shape  # of one point
+    like: Any  # a tensor of its type, on its device
+    fixed: dict[str, Any]
+    with_batch_axis: bool
+    takes_batches: bool = False  # of more than one
+
+    def one(self, code: Any) -> Any:
+        found = self.function(code if self.with_batch_axis else code[0], **self.fixed)
+        if not isinstance(found, torch.Tensor):
+            raise TypeError(f"the model returns a {type(found).__name__}, and must return one"
+                            " tensor; give its decoder, or a method that returns the output alone")
+        return found if self.with_batch_axis else found[None]
+
+    def many(self, points: Any) -> Any:
+        codes = points.reshape(-1, *self.shape).clone()  # the model may work in place
+        if not self.takes_batches:
+            return torch.stack([self.one(code[None]).flatten() for code in codes])
+        fixed = {name: value.expand(len(codes), *value.shape[1:])
+                 if torch.is_tensor(value) and value.shape[:1] == (1,) else value
+                 for name, value in self.fixed.items()}
+        return self.function(codes, **fixed).reshape(len(codes), -1)
+
+    def outputs(self, points: Array) -> Array:
+        with evaluating(self.module), torch.no_grad():
+            return as_floats(self.many(torch.tensor(points).to(self.like)), "the model's output")
+
+    def jacobians(self, points: Array) -> Array:
+        """J' u is linear in u, so its derivative by u gives a column of J for the whole batch."""
+        with evaluating(self.module), torch.inference_mode(False), torch.enable_grad():
+            codes = torch.tensor(points).to(self.like).requires_grad_()
+            found = self.many(codes)
+            weights = torch.zeros_like(found, requires_grad=True)
+            pulled = torch.autograd.grad(found, codes, weights, create_graph=True)[0].sum(0)
+            columns = [torch.autograd.grad(one, weights, retain_graph=True)[0] for one in pulled]
+        return as_floats(torch.stack(columns, -1), "the model's Jacobian")
+
+    def export(self, path: Path) -> None:
+        whole = torch.nn.Module()
+        whole.model, whole.forward = self.module, self.one
+        options = {"dynamo": False} if "dynamo" in inspect.signature(
+            torch.onnx.export).parameters else {}
+        with evaluating(whole), warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # the result is checked against the original
+            torch.onnx.export(whole, (self.like.new_zeros(1, *self.shape),), str(path),
+                              opset_version=17, input_names=["code"], **options)
+
+
+def likely_shapes(module: Any, fixed: dict[str, Any]) -> list[Shape]:
+    """What some layer takes, less any inputs that may be joined to the code."""
+    joined = {0, sum(value.numel() for value in fixed.values() if torch.is_tensor(value)),
+              *(getattr(part, "embedding_dim", 0) for part in module.modules())}
+    shapes: list[Shape] = []
+    for part in module.modules():
+        size = getattr(part, "in_features", 0) or getattr(part, "in_channels", 0)
+        ones = (1,) * len(part.kernel_size) if hasattr(part, "in_channels") and hasattr(
+            part, "kernel_size") else ()
+        for left in sorted(size - extra for extra in joined if extra < size):
+            shapes += [(left,), (left, *ones)]
+    return list(dict.fromkeys(shapes))
+
+
+def as_tensors(fixed: dict[str, Any], like: Any, batched: bool) -> dict[str, Any]:
+    def convert(value: Any) -> Any:
+        if not (torch.is_tensor(value) or isinstance(value, np.ndarray | list)):
+            return value
+        tensor = torch.as_tensor(value).detach().to(like.device)
+        is_index = not tensor.is_floating_point() and (torch.is_tensor(value) or tensor.numel() == 1)
+        tensor = tensor if is_index else tensor.to(like)
+        return tensor[None] if batched and tensor.shape[:1] != (1,) else tensor
+
+    return {name: convert(value) for name, value in fixed.items()}
+
+
+def find_call(function: Callable[..., Any], module: Any, shape: Shape | None, inside: Array,
+              fixed: dict[str, Any]) -> Call:
+    """Tries the ways that there are to call it. Exactly one size of code must work."""
+    weights = [one for one in (*module.parameters(), *module.buffers()) if one.is_floating_point()]
+    likes = ([weights[0].detach().new_zeros(())] if weights
+             else [torch.zeros((), dtype=dtype) for dtype in (torch.float64, torch.float32)])
+    is_layer = function is module or bool(weights)
+    shapes = ([shape, (*shape, 1, 1)] if shape is not None
+              else likely_shapes(module, as_tensors(fixed, likes[0], False)))
+    working: dict[int, Call] = {}
+    failures: list[Exception] = []
+    for one, like, axis, batched in itertools.product(
+            shapes, likes, [True] if is_layer else [False, True], [True, False]):
+        size = math.prod(one)
+        call = Call(function, module, one, like, as_tensors(fixed, like, batched and axis), axis)
+        try:
+            if size not in working:
+                call.outputs(np.resize(inside, (1, size)))
+                working[size] = call
+        except Exception as failure:  # a wrong shape can raise anything
+            failures.append(failure)
+    if len(working) == 1:
+        return next(iter(working.values()))
+    misuse = [failure for failure in failures if isinstance(failure, TypeError)]
+    if not working and (shape is not None or misuse):
+        raise (misuse or failures)[0]
+    raise ValueError("the size of the model's input cannot be seen"
+                     + (f", since each of {sorted(working)} works" if working else "")
+                     + "; give dimension=, a number or a shape") from next(iter(failures), None)
+
+
+def from_torch(function: Callable[..., Any], shape: Shape | None, inside: Array,
+               fixed: dict[str, Any], owner: Any = None) -> Foreign:
+    owners = [owner, function, getattr(function, "__self__", None), torch.nn.Module()]
+    module = next(one for one in owners if isinstance(one, torch.nn.Module))
+    call = find_call(function, module, shape, inside, fixed)
+    found = Foreign("PyTorch", np.resize(inside, math.prod(call.shape)), call.outputs,
+                    call.jacobians, torch.finfo(call.like.dtype).eps, call.export)
+    points = found.nearby(3, 0.01)
+    singly = call.outputs(points)
+    call.takes_batches = call.with_batch_axis
+    try:
+        call.takes_batches &= np.allclose(call.outputs(points), singly, rtol=0, equal_nan=True,
+                                          atol=100 * found.accuracy * np.abs(singly).max())
+    except Exception:  # it is written for one point
+        call.takes_batches = False
+    if call.like.device.type != "cpu":
+        found.export, found.obstacle = None, f"it is on {call.like.device}, and is evaluated there"
+    return found

@@ -1,0 +1,127 @@
+"""PyTorch modules, converted and not."""
+
+import numpy as np
+import pytest
+import torch
+from torch import nn
+
+import jeffreys as jf
+from checks import SHORT, log_volumes_of, tool, walkers
+
+POINTS = walkers(5)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(1)
+
+
+def dense():
+    return nn.Sequential(nn.Linear(3, 16), nn.BatchNorm1d(16), nn.Dropout(0.5), nn.Tanh(),
+                         nn.Linear(16, 9), nn.Sigmoid())
+
+
+def right_volumes(function, points=POINTS):
+    return log_volumes_of([
+        torch.autograd.functional.jacobian(lambda z: function(z[None]).flatten(), point).numpy()
+        for point in torch.tensor(points, dtype=torch.float32)])
+
+
+class Conditional(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.encoder = nn.Linear(9, 3)
+        self.first, self.last = nn.Linear(3 + 4, 20), nn.Linear(20, 9)
+
+    def decode(self, z, label, gain=1.0):
+        return gain * self.last(torch.relu(self.first(torch.cat([z, label], 1))))
+
+    def forward(self, x):
+        return x, self.encoder(x)
+
+
+class Odd(nn.Module):
+    def __init__(self, function):
+        super().__init__()
+        self.layer, self.function = nn.Linear(3, 9), function
+
+    def forward(self, z):
+        return self.function(self.layer(z))
+
+
+def test_a_module_is_converted_in_evaluation_mode_and_left_as_it_was():
+    module = dense()
+    module(torch.randn(64, 3) * 3)
+    module[3].eval()
+    before = {name: value.clone() for name, value in module.state_dict().items()}
+    model = jf.Decoder(module)
+    assert (model.native, model.dimension, model.output_size) == (True, 3, 9)
+    assert [part.training for part in module] == [True, True, True, False, True, True]
+    assert all(torch.equal(value, module.state_dict()[name]) for name, value in before.items())
+    np.testing.assert_allclose(jf.log_volume(model, torch.tensor(POINTS, requires_grad=True)),
+                               right_volumes(module.eval()), atol=1e-3)
+
+
+def test_a_converted_module_gives_the_chain_of_its_file():
+    module = dense().eval()
+    torch.onnx.export(module, (torch.zeros(1, 3),), "dense.onnx")
+    tool("sample", "dense.onnx", "--out", "tool", "--warmup", 10, "--steps", 20, "--seed", 1)
+    jf.sample_manifold(module, folder="run", **{**SHORT, "steps": 5})
+    run = jf.sample_manifold(module, folder="run", resume=True, **SHORT)
+    np.testing.assert_array_equal(run.chain, np.load("tool/chain.npy"))
+    assert (run.folder / "model.onnx").exists()
+
+
+def test_convolutions_methods_and_fixed_inputs():
+    generator = nn.Sequential(nn.ConvTranspose2d(3, 6, 2), nn.BatchNorm2d(6), nn.GELU(),
+                              nn.ConvTranspose2d(6, 1, 4, 2, 1), nn.Tanh()).eval()
+    np.testing.assert_allclose(jf.log_volume(generator, POINTS),
+                               right_volumes(lambda z: generator(z[..., None, None])), atol=1e-3)
+    whole, label = Conditional(), torch.eye(4)[1:2]
+    right = right_volumes(lambda z: whole.decode(z, label, 2.0))
+    for given in label, label[0], [0, 1, 0, 0], np.eye(4)[1]:
+        np.testing.assert_allclose(jf.log_volume(whole.decode, POINTS, label=given, gain=2.0), right,
+                                   atol=1e-3)
+    with pytest.raises(TypeError, match="label"):
+        jf.Decoder(whole.decode)
+    with pytest.raises(TypeError, match="returns a tuple"):
+        jf.Decoder(whole)
+
+
+@pytest.mark.parametrize("function, how", [
+    (lambda y: torch.lgamma(y + 9), "PyTorch's own Jacobian: it cannot be converted"),
+    (lambda y: y.tanh() if y.sum() > y.std() else 2 * y, "gives other outputs"),
+    (lambda y: torch.from_numpy(np.sinh(y.detach().numpy())), "finite differences"),
+])
+def test_what_cannot_be_converted_runs_in_torch_and_says_so(function, how):
+    module = Odd(function)
+    with pytest.warns(jf.SlowModelWarning, match=how):
+        model = jf.Decoder(module)
+    truth = Odd(torch.sinh) if "differences" in how else module
+    truth.layer = module.layer
+    np.testing.assert_allclose(jf.log_volume(model, POINTS), right_volumes(truth), atol=5e-3)
+    assert module.training and module.layer.weight.grad is None
+
+
+def test_both_ways_sample_one_manifold():
+    module = dense()
+    with pytest.warns(jf.SlowModelWarning):
+        slow = jf.sample_manifold(module, convert=False, target_ess=400, warmup=200, seed=1)
+    assert slow.converged and "runs in Python" in slow.summary["warnings"][0]
+
+    def gap(exponent):
+        fast = jf.sample_manifold(module, exponent=exponent, target_ess=1000, seed=2).summary
+        return abs(fast["mean_log_volume"] - slow.summary["mean_log_volume"]) / np.hypot(
+            fast["mean_log_volume_error"], slow.summary["mean_log_volume_error"])
+
+    assert gap(1) < 4.5 < gap(-3)
+
+
+def test_a_function_of_tensors_and_one_with_noise():
+    module = dense()
+    with pytest.raises(ValueError, match="other outputs each time"):
+        jf.Decoder(lambda z: nn.functional.dropout(module[0](z)), dimension=3)
+    module.eval()
+    with pytest.warns(jf.SlowModelWarning, match="own Jacobian"):
+        found = jf.log_volume(lambda z: module(z), POINTS, convert=False)
+    np.testing.assert_allclose(found, right_volumes(module), atol=1e-3)
