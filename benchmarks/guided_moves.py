@@ -27,7 +27,8 @@ Summary = dict[str, Any]
 def sample(tool: str, decoder: Path, *flags: str) -> Summary:
     with tempfile.TemporaryDirectory() as folder:
         started = time.monotonic()
-        subprocess.run([tool, "sample", decoder, "--out", folder, *flags], check=True, capture_output=True)
+        subprocess.run([tool, "sample", decoder, "--out", folder, *flags], check=True,
+                       capture_output=True)
         whole = time.monotonic() - started
         found: Summary = json.loads(Path(folder, "summary.json").read_text())
     found |= {"whole": whole, "rate": found["min_ess"] / whole}

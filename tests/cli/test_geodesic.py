@@ -86,7 +86,8 @@ class Geodesic(ToolTest):
 
     def test_paths_keep_to_the_range_of_the_codes(self):
         codes = np.abs(np.random.default_rng(1).normal(size=(200, 2))).astype(np.float32)
-        model = write_safetensors(self.folder / "coded.safetensors", {**self.tensors, "codes": codes},
+        model = write_safetensors(self.folder / "coded.safetensors",
+                                  {**self.tensors, "codes": codes},
                                   {"decoder.activations": "relu,linear"})
         self.save(codes[:2], codes[2:4])
         self.tool("geodesic", model, *ENDS, "--out", "out", "--strips", "0")

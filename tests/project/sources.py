@@ -19,12 +19,11 @@ def includes(header):
 
 
 @functools.cache
-def reachable(header, compiled=False):
-    """Everything that a header includes, directly or not. When compiled, that is no .ipp file."""
+def reachable(header):
+    """Everything that a header includes, directly or not."""
     found, waiting = {header}, [header]
     while waiting:  # an .ipp file may include its own header
         new = set(includes(waiting.pop())) - found
-        new -= set(FILES) - set(HEADERS) if compiled else set()
         found |= new
         waiting += new.intersection(FILES)
     return found - {header}

@@ -7,9 +7,9 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from sources import FILES, HEADERS, REPOSITORY, reachable, search_flags
+from sources import FILES, HEADERS, INCLUDE, REPOSITORY, search_flags
 
-CLANG = shutil.which("clang++-22") or "clang++"  # 19 crashes on a chain of precompiled headers
+CLANG = shutil.which("clang++-22") or "clang++"
 GCC = "g++"
 WARNINGS = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"]
 
@@ -24,22 +24,31 @@ class Headers(unittest.TestCase):
         done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
         self.assertEqual(done.returncode, 0, done.stderr)
 
+    def compile_as_modules(self, paths):
+        """One compilation, in which each file sees only what it includes. Returns the errors."""
+        flags = search_flags()
+        folders = [Path(flag.removeprefix("-isystem")) for flag in flags] + [Path("/usr/include")]
+        large = [next(folder / name for folder in folders if (folder / name).exists())
+                 for name in ("Eigen/Core", "nlohmann/json.hpp")]  # so they are parsed only once
+        (self.folder / "module.modulemap").write_text("module all {\n" + "".join(
+            f'module m{i} {{ header "{path}" export * }}\n'
+            for i, path in enumerate(large + paths)) + "}\n")
+        done = subprocess.run(
+            [CLANG, *flags, "-w", "-DJEFFREYS_COMPILED", "-include", "boost/config.hpp",
+             "-fmodules", "-fno-implicit-modules", "-fno-implicit-module-maps", "-fmodule-name=all",
+             "-Xclang", "-fmodules-local-submodule-visibility", "-Xclang", "-emit-module", "-xc++",
+             "-c", "module.modulemap"], cwd=self.folder, capture_output=True, text=True)
+        return done.returncode, done.stderr
+
     def test_every_header_compiles_alone(self):
-        # Each is precompiled on top of the largest header that it includes anyway, so none sees
-        # more than it asks for, and Eigen is parsed only a few times.
-        # An .ipp file has a turn of its own, and so is parsed only once.
-        flags = [*search_flags(), *WARNINGS, "-DJEFFREYS_COMPILED"]
-        below = {name: reachable(name, compiled=True) for name in FILES}
-        built = {}
-        for header in sorted(FILES, key=lambda name: len(below[name])):
-            base = max((name for name in sorted(below[header])
-                        if name in built and "Eigen/Core" in below[name]),
-                       key=lambda name: len(below[name]), default=None)
-            source = self.folder / f"{len(built)}.hpp"
-            source.write_text(f"#include <{header}>\n")
-            built[header] = source.with_suffix(".pch")
-            on_base = ["-include-pch", built[base]] if base else []
-            self.succeed(CLANG, *flags, *on_base, "-xc++-header", source, "-o", built[header])
+        self.assertEqual(self.compile_as_modules([INCLUDE / name for name in FILES]), (0, ""))
+
+    def test_a_header_that_lacks_an_include_is_caught(self):
+        (self.folder / "lacking.hpp").write_text("jeffreys::vector zeros();\n")
+        status, errors = self.compile_as_modules(
+            [INCLUDE / "jeffreys/core/types.hpp", self.folder / "lacking.hpp"])
+        self.assertNotEqual(status, 0)
+        self.assertIn("lacking.hpp:1", errors)
 
     def test_two_files_that_include_everything_link(self):
         everything = "".join(f"#include <{header}>\n" for header in HEADERS)

@@ -24,8 +24,8 @@ def shifted(x, mean, sd=1):
 
 @both
 @pytest.mark.parametrize("moves", [
-    lambda m: None, lambda m: m.WalkMove(s=6),
-    lambda m: [(m.DEMove(), 0.6), (m.StretchMove(a=3), 0.2), (m.WalkMove(), 0.2)],
+    lambda m: None,
+    lambda m: [(m.DEMove(), 0.6), (m.StretchMove(a=3), 0.3), (m.WalkMove(s=6), 0.1)],
 ])
 def test_a_script_with_a_burn_in(package, moves):
     sampler = package.EnsembleSampler(16, 3, shifted, args=[5], kwargs={"sd": 2}, vectorize=True,

@@ -17,7 +17,8 @@ MODEL = jf.DEMO_MODEL
 
 def test_a_run_is_the_tools_own():
     run = jf.sample_manifold(MODEL, region=jf.Box(0, 1), **SHORT)
-    tool("sample", MODEL, "--out", "tool", "--box", "0,1", "--warmup", 10, "--steps", 20, "--seed", 1)
+    tool("sample", MODEL, "--out", "tool", "--box", "0,1", "--warmup", 10, "--steps", 20,
+         "--seed", 1)
     np.testing.assert_array_equal(run.chain, np.load("tool/chain.npy"))
     np.testing.assert_array_equal(run.log_prob, np.load("tool/log_prob.npy"))
     theirs = json.loads(Path("tool/summary.json").read_text())
@@ -133,9 +134,9 @@ def test_an_interrupt_keeps_the_chain():
         model = jf.Decoder(jf.DEMO_MODEL)
         print("ready")
         try:
-            jf.sample_manifold(model, warmup=0, steps=10**7, move="de", start=np.random.rand(32, 10))
+            jf.sample_manifold(model, warmup=0, steps=10**7, move="de")
         except KeyboardInterrupt as stop:
-            print(len(stop.run.chain), stop.run.summary["stopped_by"])
+            print(len(stop.run.chain), stop.run.summary["stop_reason"])
         """)
     assert int(steps) > 0 and reason == "signal"
 

@@ -80,8 +80,8 @@ def test_convolutions_methods_and_fixed_inputs():
     whole, label = Conditional(), torch.eye(4)[1:2]
     right = right_volumes(lambda z: whole.decode(z, label, 2.0))
     for given in label, label[0], [0, 1, 0, 0], np.eye(4)[1]:
-        np.testing.assert_allclose(jf.log_volume(whole.decode, POINTS, label=given, gain=2.0), right,
-                                   atol=1e-3)
+        found = jf.log_volume(whole.decode, POINTS, label=given, gain=2.0)
+        np.testing.assert_allclose(found, right, atol=1e-3)
     with pytest.raises(TypeError, match="label"):
         jf.Decoder(whole.decode)
     with pytest.raises(TypeError, match="returns a tuple"):
@@ -89,8 +89,8 @@ def test_convolutions_methods_and_fixed_inputs():
 
 
 @pytest.mark.parametrize("function, how", [
-    (lambda y: torch.lgamma(y + 9), "PyTorch's own Jacobian: it cannot be converted"),
-    (lambda y: y.tanh() if y.sum() > y.std() else 2 * y, "gives other outputs"),
+    (lambda y: torch.lgamma(y + 9), "PyTorch's own Jacobian.*: it cannot be converted"),
+    (lambda y: y.tanh() if y.sum() > y.std() else 2 * y, "as in a branch"),
     (lambda y: torch.from_numpy(np.sinh(y.detach().numpy())), "finite differences"),
 ])
 def test_what_cannot_be_converted_runs_in_torch_and_says_so(function, how):

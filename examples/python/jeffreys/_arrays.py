@@ -13,7 +13,7 @@ def as_floats(values: Any, name: str) -> Array:
     if hasattr(values, "detach"):  # a torch tensor, which may be on a GPU
         values = values.detach().cpu()
         values = values if values.is_complex() else values.double()
-    if np.ma.is_masked(values):
+    if isinstance(values, np.ma.MaskedArray) and np.any(values.mask):
         raise ValueError(f"{name} has masked entries; fill them or remove them")
     array = np.asarray(values)
     if not np.can_cast(array.dtype, np.float64, "same_kind"):

@@ -73,8 +73,8 @@ def load_file(path: Path, fixed: dict[str, Any], **options: Any) -> core.Decoder
 
 
 class Decoder:
-    """A model, ready for the engine. Every function that takes a model makes one of these, and hands
-    it the keywords that it does not know itself. Make it yourself to load or convert only once.
+    """A model, ready for the engine. Every function that takes a model makes one of these, with
+    the keywords that it does not know itself. Make it yourself to load or convert only once.
 
     Args:
         model: An ONNX or safetensors file; a `torch.nn.Module` or one of its methods; a Keras
@@ -161,7 +161,7 @@ class Decoder:
         sizes = np.abs(theirs).max(axis=1, keepdims=True)
         allowed = 1e-3 * (theirs.max() - theirs.min()) + 16 * max(model.accuracy, 1e-7) * sizes
         if ours.shape != theirs.shape or not np.all(np.abs(ours - theirs) <= allowed):
-            raise ValueError("its graph gives other outputs, as when it branches on its input")
+            raise ValueError("its graph gives other outputs")
         self._graph = graph
 
     def _for(self, job: Job) -> core.Decoder:
@@ -178,7 +178,7 @@ class Decoder:
 
 def decoder_of(model: Any, keywords: dict[str, Any], example: Array | None) -> Decoder:
     if not isinstance(model, Decoder):
-        return Decoder(model, **{"example": example, **keywords})
+        return Decoder(model, example=keywords.pop("example", example), **keywords)
     if keywords:
         raise TypeError(f"there is no option {min(keywords)!r} for a model that is a Decoder")
     return model

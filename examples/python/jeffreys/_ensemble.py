@@ -51,7 +51,7 @@ class EnsembleSampler(StoredSteps):
     Beyond emcee:
         temperatures: The rungs of a ladder. The chain is that of the coldest.
         hottest: The top temperature.
-        log_prior_fn: Takes a point alone, and is not tempered. `log_prob_fn` is then the likelihood.
+        log_prior_fn: Takes a point alone, and is not tempered; `log_prob_fn` is the likelihood.
         seed: By default it follows from NumPy's global state, as `numpy.random.seed` sets it.
         folder: Gets the chain as it grows, and a summary at the end of each call.
         resume: Goes on from the folder's run, if it has one.
@@ -155,7 +155,8 @@ class EnsembleSampler(StoredSteps):
                  for name in ("chain", "log_prob", "log_likelihood")]
         options = dict(self._options, max_rhat=max_rhat, min_ess=min_ess)
         found = self._call((self._engine or self._start(None)).judge, *parts, options)
-        return Verdict(**{**found, "text": in_python_words(found["text"]).strip()})
+        found["text"] = in_python_words(found["text"]).strip()
+        return Verdict(**found)
 
     @property
     def acceptance_fraction(self) -> Array:
@@ -234,7 +235,7 @@ class EnsembleSampler(StoredSteps):
         for point in points:
             if self._prior is None or self._prior.values(point[None].copy()).item() > -np.inf:
                 results = Batches(self.log_prob_fn, self.vectorize).results(point[None].copy())
-                value, blobs = parts_of(results[0] if np.iterable(results) else results)
+                value, blobs = parts_of(results if np.isscalar(results) else results[0])
                 if not np.array_equal(value, -np.inf):
                     return Blobs(blobs, self.blobs_dtype) if blobs else None
         raise ValueError("the density is -inf at every point; start inside its support")

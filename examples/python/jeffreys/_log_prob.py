@@ -20,8 +20,10 @@ class LogProb:
         self.f = f
         self.args = [] if args is None else list(args)
         self.kwargs = dict(kwargs or {})
-        self.places = names if isinstance(names, Mapping | None) else {
-            name: place for place, name in enumerate(names)}
+        self.places: dict[str, Any] | None = None
+        if names is not None:
+            self.places = dict(names) if isinstance(names, Mapping) else {
+                name: place for place, name in enumerate(names)}
 
     def __call__(self, point: Array) -> Any:
         given = point if self.places is None else {

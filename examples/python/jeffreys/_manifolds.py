@@ -99,7 +99,8 @@ def log_volume(model: Any, points: ArrayLike, *, gradient: bool = False, region:
     rows, shape = as_rows(given, "points", decoder.dimension)
     job = Job(progress, calls_python=not decoder.native)
     values, slopes = job.call(core.log_volume, job.session, decoder._for(job), rows, options)
-    return (values.reshape(shape), slopes.reshape(given.shape)) if gradient else values.reshape(shape)
+    values = values.reshape(shape)
+    return (values, slopes.reshape(given.shape)) if gradient else values
 
 
 @dataclass

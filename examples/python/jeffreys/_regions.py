@@ -18,7 +18,8 @@ class Box:
     def sides(self) -> Array:
         """A row of two bounds for each coordinate, or one row for all."""
         bounds = np.broadcast_arrays(as_floats(self.lower, "lower"), as_floats(self.upper, "upper"))
-        return np.stack(bounds, axis=-1).reshape(-1, 2)
+        rows: Array = np.stack(bounds, axis=-1).reshape(-1, 2)
+        return rows
 
     def __str__(self) -> str:
         return "box:" + ",".join(map(repr, self.sides().ravel().tolist()))
@@ -48,7 +49,7 @@ Region = Box | Ball | Gaussian | str | None
 
 
 def words_for(region: Region) -> str | None:
-    if not isinstance(region, Region):
+    if region is not None and not isinstance(region, (Box, Ball, Gaussian, str)):
         raise TypeError(f"region cannot be {region!r}; give a Box, a Ball, a Gaussian,"
                         ' "unbounded" or "codes:SHARE"')
     return None if region is None else str(region)

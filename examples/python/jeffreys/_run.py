@@ -52,7 +52,7 @@ class Run:
         return list(self.summary["parameter_names"])
 
     def table(self) -> list[dict[str, Any]]:
-        """A row for each parameter, as `jeffreys summary --csv` gives; `pandas.DataFrame` takes it."""
+        """The rows of `jeffreys summary --csv`, one a parameter. `pandas.DataFrame` takes them."""
         return parameter_rows(self.chain, self.parameter_names)
 
     def to_arviz(self) -> Any:
@@ -120,7 +120,7 @@ class Run:
             return
         scratch = Scratch()
         with tarfile.open(fileobj=io.BytesIO(state["files"])) as archive:
-            archive.extraction_filter = getattr(tarfile, "data_filter", None)
+            setattr(archive, "extraction_filter", getattr(tarfile, "data_filter", None))
             archive.extractall(scratch.path / "run")
         Run.__init__(self, scratch.path / "run", scratch)
 
@@ -156,7 +156,8 @@ def run_in_folder(job: Job, folder: PathLike | None, options: dict[str, Any],
         raise
     run = Run(path, scratch, decoder)
     if not run.converged:
-        warn("the chain has not converged: " + "; ".join(run.summary["reasons"]), ConvergenceWarning)
+        reasons = "; ".join(run.summary["reasons"])
+        warn(f"the chain has not converged: {reasons}", ConvergenceWarning)
     return run
 
 

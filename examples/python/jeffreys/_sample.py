@@ -18,7 +18,8 @@ def with_gradients(density: Batches, slopes: Batches | None) -> Callable[[Array]
     """Without `slopes`, the density returns both. A rejected point needs no gradient."""
     def evaluate(points: Array) -> tuple[Any, Any]:
         if slopes is None and density.vectorize:
-            return tuple(density.results(points))
+            values, gradients = density.results(points)
+            return values, gradients
         gradients = np.zeros_like(points)
         if slopes is None:
             pairs = density.results(points)
@@ -76,7 +77,7 @@ def sample(
                          " walker")
     arguments = None if args is None else list(args)
     density = Batches(LogProb(log_prob, arguments, kwargs), vectorize, pool)
-    slopes = None if isinstance(gradient, bool | None) else Batches(
+    slopes = None if gradient is None or isinstance(gradient, bool) else Batches(
         LogProb(gradient, arguments, kwargs), vectorize, pool)
     both = with_gradients(density, slopes) if gradient else None
 

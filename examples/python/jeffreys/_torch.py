@@ -29,6 +29,23 @@ def evaluating(module: Any) -> Iterator[None]:
             part.training = training
 
 
+class ReadsValues(Exception):
+    """A trace would hold what Python did for one input, and do that for all."""
+
+
+class Watched(torch.Tensor):  # type: ignore[misc]
+    """All that is computed from one of these is one too, and Python may not read its numbers."""
+
+    READERS = {"__bool__", "__int__", "__index__", "__float__", "__array__", "item", "tolist",
+               "numpy", "is_nonzero", "equal", "allclose"}
+
+    @classmethod
+    def __torch_function__(cls, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if getattr(func, "__name__", "") in cls.READERS:
+            raise ReadsValues("Python reads a value that depends on the input, as in a branch")
+        return super().__torch_function__(func, types, args, kwargs)
+
+
 @dataclass
 class Call:
     """One way to call the user's function."""
@@ -76,10 +93,13 @@ class Call:
         whole.model, whole.forward = self.module, self.one
         options = {"dynamo": False} if "dynamo" in inspect.signature(
             torch.onnx.export).parameters else {}
+        code = self.like.new_full((1, *self.shape), 0.5)
+        with evaluating(whole), torch.no_grad():
+            self.one(code.clone().as_subclass(Watched))
         with evaluating(whole), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # the result is checked against the original
-            torch.onnx.export(whole, (self.like.new_zeros(1, *self.shape),), str(path),
-                              opset_version=17, input_names=["code"], **options)
+            torch.onnx.export(whole, (code,), str(path), opset_version=17, input_names=["code"],
+                              **options)
 
 
 def likely_shapes(module: Any, fixed: dict[str, Any]) -> list[Shape]:
@@ -101,8 +121,8 @@ def as_tensors(fixed: dict[str, Any], like: Any, batched: bool) -> dict[str, Any
         if not (torch.is_tensor(value) or isinstance(value, np.ndarray | list)):
             return value
         tensor = torch.as_tensor(value).detach().to(like.device)
-        is_index = not tensor.is_floating_point() and (torch.is_tensor(value) or tensor.numel() == 1)
-        tensor = tensor if is_index else tensor.to(like)
+        if tensor.is_floating_point() or not (torch.is_tensor(value) or tensor.numel() == 1):
+            tensor = tensor.to(like)  # or else it is an index
         return tensor[None] if batched and tensor.shape[:1] != (1,) else tensor
 
     return {name: convert(value) for name, value in fixed.items()}

@@ -38,7 +38,8 @@ def integrated_time(x: ArrayLike, c: float = 5, tol: float = core.min_times, qui
     if chain.ndim > 3 or 0 in chain.shape:
         raise ValueError(f"a chain cannot have the shape {chain.shape}")
     chain = chain if has_walkers or chain.ndim != 2 else chain[:, None]
-    times = Job().call(core.autocorrelation_times, chain.reshape(*chain.shape, *[1] * (3 - chain.ndim)))
+    chain = chain.reshape(*chain.shape, *[1] * (3 - chain.ndim))
+    times = Job().call(core.autocorrelation_times, chain)
     if tol > 0 and np.any(tol * times > len(chain)):
         words = (f"the chain's {len(chain)} steps are fewer than {tol:g} autocorrelation times,"
                  f" so these may be too low: {times}")

@@ -2,6 +2,7 @@
 
 // How a run begins in its folder, and how it ends in a summary.
 
+#include <jeffreys/io/detail/region_json.hpp>
 #include <jeffreys/io/widths_file.hpp>
 #include <jeffreys/run/detail/folder_writer.hpp>
 #include <jeffreys/run/detail/measure.hpp>

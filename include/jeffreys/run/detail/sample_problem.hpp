@@ -5,7 +5,7 @@
 #include <jeffreys/run/detail/folder_layout.hpp>
 #include <jeffreys/run/detail/place_data.hpp>
 #include <jeffreys/run/detail/rank_survey.hpp>
-#include <jeffreys/run/detail/resume.hpp>
+#include <jeffreys/run/detail/run_marks.hpp>
 #include <jeffreys/run/detail/starting_points.hpp>
 #include <jeffreys/run/region_choice.hpp>
 #include <jeffreys/run/sample_options.hpp>
