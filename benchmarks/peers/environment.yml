@@ -13,5 +13,7 @@ dependencies:
   - h5py
   - onnx
   - safetensors
-  - scipy
   - pytorch-cpu
+  - pip
+  - scikit-build-core
+  - pybind11

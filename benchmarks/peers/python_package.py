@@ -2,9 +2,9 @@
 
 Usage: python_package.py BENCHMARK_PROGRAM
 
-The package must be installed in this Python. The tool is the one beside BENCHMARK_PROGRAM, and is
-timed as a whole process; the package is timed from its call, with a module's conversion. The sides
-take turns, and each keeps its best of three rounds.
+The package is a wheel for any CPU, which `./run peers` installs. The tool is the native build
+beside BENCHMARK_PROGRAM, and is timed as a whole process; the package is timed from its call, with
+a module's conversion. The sides take turns, and each keeps its best of three rounds.
 """
 
 import subprocess
@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import emcee
+import jeffreys as jf
 import numpy as np
 import torch
 from safetensors.torch import load_file
@@ -32,7 +33,7 @@ def best_seconds(*sides: Callable[[], Any]) -> list[float]:
     return list(np.min([[seconds(side) for side in sides] for _ in range(3)], axis=0))
 
 
-def compare_samplers(jf: Any, vectorize: bool) -> None:
+def compare_samplers(vectorize: bool) -> None:
     def run(package: Any) -> None:
         package.EnsembleSampler(WALKERS, DIMENSION, all_points if vectorize else one_point,
                                 vectorize=vectorize).run_mcmc(start, 5 * STEPS)
@@ -44,7 +45,7 @@ def compare_samplers(jf: Any, vectorize: bool) -> None:
           f" {ours / theirs:.1f} times")
 
 
-def compare_manifolds(jf: Any, tool: Path, model: Any, file: Path, folder: Path) -> None:
+def compare_manifolds(tool: Path, model: Any, file: Path, folder: Path) -> None:
     command = [tool, "sample", file, "--out", folder, "--overwrite", "--seed=1", "--steps=3000"]
     runs = []
     ours, theirs = best_seconds(
@@ -65,20 +66,15 @@ def as_module(file: Path) -> Any:
 
 
 def main() -> None:
-    try:
-        import jeffreys as jf
-    except ImportError:
-        print(f"skipped: the package is not installed for {sys.executable}")
-        return
     print(f"the engine {jf.ENGINE}; emcee {emcee.__version__}")
     for vectorize in False, True:
-        compare_samplers(jf, vectorize)
+        compare_samplers(vectorize)
     tool = Path(sys.argv[1]).resolve().with_name("jeffreys")
     with tempfile.TemporaryDirectory() as name:
         folder, module = Path(name), as_module(jf.DEMO_MODEL)
         torch.onnx.export(module, (torch.zeros(1, 10),), folder / "ones.onnx", dynamo=False)
-        compare_manifolds(jf, tool, jf.DEMO_MODEL, jf.DEMO_MODEL, folder / "run")
-        compare_manifolds(jf, tool, module, folder / "ones.onnx", folder / "run")
+        compare_manifolds(tool, jf.DEMO_MODEL, jf.DEMO_MODEL, folder / "run")
+        compare_manifolds(tool, module, folder / "ones.onnx", folder / "run")
 
 
 if __name__ == "__main__":

@@ -22,7 +22,8 @@ add_library(bindings OBJECT engine/module.cpp engine/decoders.cpp engine/jobs.cp
                             engine/densities.cpp)
 set_target_properties(bindings PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(bindings PUBLIC jeffreys_program pybind11::module)
-target_compile_definitions(bindings PRIVATE JEFFREYS_COMPILED)
+target_compile_definitions(bindings PRIVATE JEFFREYS_COMPILED
+                                            JEFFREYS_VERSION="${PROJECT_VERSION}")
 target_compile_options(bindings PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(bindings ${library} PROPERTIES POSITION_INDEPENDENT_CODE ON
                       CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)

@@ -149,6 +149,42 @@ def test_temperatures_join_modes_and_the_verdict_tells():
     assert not verdict and verdict.reasons
 
 
+def test_discarded_steps_do_not_make_a_ladder_seem_to_mix():
+    def modes(x):
+        return np.logaddexp(gap * x[:, 0], -gap * x[:, 0]) + normal(x)
+
+    sampler, gap = jf.EnsembleSampler(16, 3, modes, vectorize=True, temperatures=2, hottest=1.1), 2
+    state = sampler.run_mcmc(walkers(), 20_000)
+    assert sampler.get_verdict(discard=1000)
+    gap = 30
+    sampler.run_mcmc(state.coords + np.outer(np.sign(state.coords[:, 0]), [28, 0, 0]), 3000)
+    assert "swaps alone" in str(sampler.get_verdict(discard=20_500))
+
+
+@both
+def test_a_script_that_changes_its_density_and_its_walkers(package):
+    centre = np.zeros(3)
+    sampler = package.EnsembleSampler(16, 3, shifted, args=[centre])
+    state = sampler.run_mcmc(walkers(), 5)
+    centre += 30
+    for state in sampler.sample(state.coords, iterations=3):
+        np.testing.assert_allclose(state.log_prob, shifted(state.coords, centre))
+        state.coords += 10
+        state.log_prob = shifted(state.coords, centre)
+    assert sampler.get_chain()[-1].mean() > 15
+
+
+def test_a_prior_is_not_tempered_and_progress_is_shown(capsys):
+    sampler = jf.EnsembleSampler(16, 3, normal, log_prior_fn=normal, temperatures=2, hottest=1e9,
+                                 moves=[jf.moves.DESnookerMove(), jf.moves.DEMove()])
+    sampler.run_mcmc(walkers(), 3000, progress=True)
+    cold, hot = -2 * sampler.get_value("log_likelihood", discard=200).swapaxes(0, 1)
+    assert sigmas(cold, 1.5) < ALLOWED_SIGMAS < sigmas(cold, 3)
+    assert sigmas(hot, 3) < ALLOWED_SIGMAS
+    np.testing.assert_allclose(sampler.get_log_prob(), 2 * normal(sampler.get_chain()))
+    assert "of 3,000" in capsys.readouterr().err
+
+
 def test_a_folder_resumes_as_if_unbroken_and_is_never_lost():
     def make(**options):
         return jf.EnsembleSampler(16, 3, lambda x: (normal(x), x[0]), temperatures=2, **options)

@@ -31,6 +31,7 @@ def test_a_decoder_is_sampled_by_its_volume():
     outputs = (run.chain**3).mean(axis=-1)  # uniform from 0.001 to 1
     assert sigmas(outputs, 0.5005) < ALLOWED_SIGMAS
     assert sigmas(outputs, (1 - 0.1**4) / 3.6) > ALLOWED_SIGMAS  # as of uniform codes
+    assert "hyperball" in run.report("cubes.html", effort=0.1).read_text()
     assert jf.log_volume(cubes, [1, 2, 3]) == pytest.approx(np.log(27 * 36))
     with pytest.raises(ValueError, match="dimension="):
         jf.sample_manifold(cubes)

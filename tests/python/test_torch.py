@@ -103,6 +103,23 @@ def test_what_cannot_be_converted_runs_in_torch_and_says_so(function, how):
     assert module.training and module.layer.weight.grad is None
 
 
+def test_a_backward_pass_in_numpy_is_not_dropped():
+    class Sine(torch.autograd.Function):
+        @staticmethod
+        def forward(context, y):
+            context.slopes = np.cos(y.detach().numpy())
+            return y.sin()
+
+        @staticmethod
+        def backward(context, pull):
+            return torch.from_numpy(pull.detach().numpy() * context.slopes)
+
+    module = Odd(lambda y: y + 0.03 * Sine.apply(y))
+    with pytest.warns(jf.SlowModelWarning, match="finite differences"):
+        found = jf.log_volume(module, POINTS, convert=False)
+    np.testing.assert_allclose(found, right_volumes(module), atol=5e-3)
+
+
 def test_both_ways_sample_one_manifold():
     module = dense()
     with pytest.warns(jf.SlowModelWarning):
@@ -121,7 +138,12 @@ def test_a_function_of_tensors_and_one_with_noise():
     module = dense()
     with pytest.raises(ValueError, match="other outputs each time"):
         jf.Decoder(lambda z: nn.functional.dropout(module[0](z)), dimension=3)
-    module.eval()
     with pytest.warns(jf.SlowModelWarning, match="own Jacobian"):
-        found = jf.log_volume(lambda z: module(z), POINTS, convert=False)
-    np.testing.assert_allclose(found, right_volumes(module), atol=1e-3)
+        unconverted = jf.log_volume(lambda z: module(z.view(-1, 3)), POINTS, convert=False)
+    converted = jf.log_volume(lambda z: module(z.view(-1, 3)), POINTS)
+    with pytest.warns(jf.SlowModelWarning, match="differences"):
+        wrapped = jf.log_volume(lambda z: module(torch.tensor([z.tolist()])).detach().numpy(),
+                                POINTS)
+    assert module[1].training and module[1].num_batches_tracked == 0
+    for found in unconverted, converted, wrapped:
+        np.testing.assert_allclose(found, right_volumes(module.eval()), atol=5e-3)

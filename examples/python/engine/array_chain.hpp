@@ -7,6 +7,8 @@
 #include <jeffreys/core/concepts.hpp>
 #include <jeffreys/sampling/state.hpp>
 
+#include <cmath>
+
 namespace engine {
 
 class array_samples {
@@ -36,6 +38,17 @@ struct array_chain : array_samples {
     jf::sampler_state state;
 
     const jf::vector& betas() const { return state.betas; }
+
+    /// From the number of the replica at each step and walker, so that other steps do not count.
+    void recount_visits(const jf::matrix& replicas) {
+        state.visits.setZero(std::lround(replicas.maxCoeff()) + 1, 1 + 2 * dimension());
+        for (jf::Index step = 0; step < steps(); ++step) {
+            const jf::matrix points = read_steps(step, 1);
+            for (jf::Index walker = 0; walker < walkers(); ++walker) {
+                state.count_visit(std::lround(replicas(step, walker)), points.row(walker));
+            }
+        }
+    }
 
     jf::matrix read_log_prob(jf::Index first, jf::Index count) const {
         return log_prob.middleRows(first, count);

@@ -40,7 +40,6 @@ jf::batched_decoder::batch_function on_batches(const shared_session& calls, py::
 jf::loaded_decoder from_functions(const shared_session& calls, jf::Index inputs, jf::Index outputs,
                                   const py::object& function, const py::object& jacobians,
                                   double accuracy, const std::string& warning) {
-    calls->calls_a_model = true;
     const auto decode = on_batches(calls, function);
     if (!jacobians.is_none()) {
         return jf::loaded_decoder::from(jf::batched_decoder(inputs, outputs, decode,

@@ -81,6 +81,7 @@ jf::stepped_options stepped_options_of(const keywords& words, session& calls) {
     words.read("resume", options.files.resume);
     words.read("overwrite", options.files.overwrite);
     words.read("parameter_names", options.files.parameter_names);
+    options.stop_on_signal = calls.heeds_signals;
     options.files.notices = calls.monitor().notices;
     return options;
 }
@@ -107,10 +108,12 @@ public:
         unlocked([&] { run_.place(rows); });
     }
 
-    /// Fills the next rows of the arrays, which are shaped as `read_chain` gives them.
-    void advance(jf::Index count, jf::Index thin, std::array<array, 4> chain) {
+    /// Fills the next rows of the arrays, which are shaped as `read_chain` gives them. A fifth
+    /// has the replica at each walker, counted from `first_replica`.
+    void advance(jf::Index count, jf::Index thin, std::array<array, 5> chain,
+                 double first_replica) {
         const std::array widths = row_widths();
-        std::array<double*, 4> rows{};
+        std::array<double*, 5> rows{};
         for (std::size_t k = 0; k < chain.size(); ++k) {
             if (widths[k] > 0 && chain[k].size() / widths[k] - kept_ < count) {
                 throw py::value_error("the chain has no room for these steps");
@@ -127,6 +130,9 @@ public:
             }
             rows[2] = std::copy_n(set.tempered.values.data(), widths[2], rows[2]);
             rows[3] = std::copy_n(set.tempered.blobs.data(), widths[3], rows[3]);
+            for (jf::Index walker = 0; walker < widths[4]; ++walker) {
+                *rows[4]++ = first_replica + now.replicas[walker];
+            }
             ++kept_;
             if (count > 1) { // or else Python shows its own count
                 progress("sampling", kept_ - first, count);
@@ -144,18 +150,18 @@ public:
         kept_ = 0;
     }
 
-    void save() {
-        unlocked([&] { run_.save(); });
+    void save(bool judged) {
+        unlocked([&] { run_.save(judged); });
     }
 
-    /// The points, log probabilities and blobs of the coldest rung.
+    /// The points and log probabilities of the coldest rung, and the blobs of all.
     py::tuple walkers() const {
         const jf::walker_set& set = run_.state().walkers;
         const jf::Index count = run_.state().walkers_per_rung();
         return py::make_tuple(
             copy_of(set.points.topRows(count)),
             take(jf::vector(set.reference.values.head(count) + set.tempered.values.head(count))),
-            copy_of(set.tempered.blobs.topRows(count)));
+            copy_of(set.tempered.blobs));
     }
 
     /// The betas, the acceptance of each rung's walkers, and the rates of swaps.
@@ -167,8 +173,11 @@ public:
     py::dict judge(const array& points, const array& log_prob, const array& log_likelihood,
                    const py::dict& given) const {
         const keywords words(given);
-        const array_chain chain{array_samples(points), rows_of(log_prob), rows_of(log_likelihood),
-                                run_.state()};
+        array_chain chain{array_samples(points), rows_of(log_prob), rows_of(log_likelihood),
+                          run_.state()};
+        if (const jf::matrix replicas = words.rows("replicas"); replicas.size() > 0) {
+            chain.recount_visits(replicas);
+        }
         const auto names = words.get<std::vector<std::string>>("parameter_names");
         const auto criteria = words.criteria();
         const jf::verdict found = unlocked([&] { return jf::diagnose(chain, names, criteria); });
@@ -179,11 +188,11 @@ public:
     }
 
 private:
-    std::array<jf::Index, 4> row_widths() const {
+    std::array<jf::Index, 5> row_widths() const {
         const jf::sampler_state& now = run_.state();
         const jf::Index count = now.walkers_per_rung();
         return {count * now.dimension(), count, now.walkers.size(),
-                count * now.walkers.tempered.blobs.cols()};
+                count * now.walkers.tempered.blobs.cols(), now.rungs() > 1 ? count : 0};
     }
 
     shared_session calls_;

@@ -13,10 +13,9 @@
 namespace engine {
 namespace {
 
-/// Python's own functions are called from one thread, unless it asks for more.
-jf::openmp_executor runner_of(const keywords& words, const session& calls) {
-    return jf::openmp_executor(
-        words.get<std::optional<jf::Index>>("threads").value_or(calls.calls_a_model ? 1 : 0));
+jf::openmp_executor runner_of(const keywords& words, const jf::loaded_decoder* map = nullptr) {
+    const auto threads = words.get<std::optional<jf::Index>>("threads");
+    return jf::openmp_executor(threads.value_or(map != nullptr ? map->usual_threads() : 0));
 }
 
 std::function<void(const std::filesystem::path&)> drawing_by(const py::object& draw,
@@ -45,7 +44,7 @@ py::tuple log_volume(session& calls, const jf::loaded_decoder& map, const array&
     attend(job, calls);
     words.read_volume(job);
     const bool with_gradient = words.get<bool>("gradient");
-    const auto runner = runner_of(words, calls);
+    const auto runner = runner_of(words, &map);
     const auto rows = rows_of(points);
     jf::term_values found =
         unlocked([&] { return jf::density_at(map, rows, with_gradient, job, runner); });
@@ -67,7 +66,7 @@ void geodesics(session& calls, const jf::loaded_decoder& map, const py::dict& gi
     words.read("seed", job.seed);
     words.read("overwrite", job.overwrite);
     job.all_pairs = job.to.empty();
-    const auto runner = runner_of(words, calls);
+    const auto runner = runner_of(words, &map);
     unlocked([&] { jf::geodesics_to_folder(map, job, runner); });
 }
 
@@ -87,7 +86,7 @@ bool report(session& calls, const jf::loaded_decoder* map, const py::object& dra
     words.read("curves", options.curves);
     words.read("effort", options.effort);
     const auto folder = words.get<std::filesystem::path>("folder");
-    const auto runner = runner_of(words, calls);
+    const auto runner = runner_of(words, map);
     return unlocked([&] { return jf::prepare_report(folder, options, runner); }) ==
            jf::stop_reason::steps;
 }
@@ -118,7 +117,7 @@ bool regress(session& calls, const py::object& draw, const py::dict& given) {
     words.read("resume", job.resume);
     words.read("overwrite", job.overwrite);
     job.options.criteria = words.criteria();
-    const auto runner = runner_of(words, calls);
+    const auto runner = runner_of(words);
     return unlocked([&] { return jf::regress_to_folder(job, runner); }).stopped_by ==
            jf::stop_reason::steps;
 }

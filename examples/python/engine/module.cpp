@@ -6,8 +6,6 @@
 
 #include <jeffreys/sampling/failures.hpp>
 
-#include <cstring>
-
 namespace engine {
 namespace {
 
@@ -39,6 +37,7 @@ void add_errors(py::module_& core) {
 
 PYBIND11_MODULE(_core, core) { // NOLINT(readability-identifier-naming,misc-*,modernize-*)
     using namespace engine;
+    core.attr("version") = JEFFREYS_VERSION;
     add_errors(core);
     py::class_<session, shared_session>(core, "Session", py::module_local())
         .def(py::init<py::object, py::object, bool>())

@@ -27,17 +27,17 @@ inline held_object hold(py::object some) {
 
 class session {
 public:
-    /// With `heeds`, the library takes SIGINT and SIGTERM while a job runs.
+    /// With `heeds`, SIGINT and SIGTERM stop a job, and reach Python's handlers too.
     session(py::object notice, py::object progress, bool heeds)
         : heeds_signals(heeds), notice_(hold(std::move(notice))),
           progress_(hold(std::move(progress))) {
+        jf::stop_on_signal::share_with_host();
         if (heeds) {
             const jf::stop_on_signal clearing;
         }
     }
 
     const bool heeds_signals;
-    bool calls_a_model = false;
     bool rejects_failures = false; ///< A model's exception is then a failure at that point alone.
 
     int signal() const { return heeds_signals ? jf::stop_on_signal::received() : 0; }

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from . import autocorr, backends, moves
 from ._decoder import Decoder
-from ._engine import ENGINE
+from ._engine import ENGINE, core as _loaded
 from ._ensemble import EnsembleSampler
 from ._manifolds import Geodesics, geodesics, log_volume, sample_manifold
 from ._messages import ConvergenceWarning, JeffreysWarning, SlowModelWarning
@@ -19,6 +19,8 @@ from ._regression import Regression, regress
 from ._run import Run, load_run
 from ._sample import sample
 from ._state import State, Verdict
+
+__version__ = _loaded.version
 
 DEMO_MODEL = Path(__file__).parent / "data" / "ones.safetensors"
 """A small decoder of handwritten ones."""

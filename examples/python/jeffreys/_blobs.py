@@ -23,7 +23,7 @@ def is_real(dtype: np.dtype[Any]) -> bool:
 
 
 class Blobs:
-    """Real numbers go as they are. Anything else is kept here, and its place in the list goes."""
+    """Real numbers go as they are. Anything else is kept here, and its number goes."""
 
     def __init__(self, example: tuple[Any, ...], dtype: DTypeLike | None) -> None:
         try:
@@ -35,7 +35,8 @@ class Blobs:
         self.declared = dtype is not None
         self.dtype = first.dtype if self.declared or first.dtype.kind not in "US" else np.dtype("O")
         self.shape = tuple(length for length in first.shape[1:] if length != 1)
-        self.kept: list[tuple[Any, ...]] | None = None if is_real(self.dtype) else []
+        self.kept: dict[float, Any] | None = None if is_real(self.dtype) else {}
+        self.count = 0
         self.size = 1 if self.kept is not None else self._numbers(example).size
 
     def encode(self, results: Sequence[Any]) -> tuple[Array, Array]:
@@ -51,8 +52,8 @@ class Blobs:
                     raise ValueError(f"the blobs had {self.size} numbers, and now {numbers.size}")
                 rows[i] = numbers
             else:
-                rows[i] = len(self.kept)
-                self.kept.append(blobs)
+                self.count += 1
+                rows[i], self.kept[self.count] = self.count, blobs
         return values, rows
 
     def decode(self, rows: Array) -> NDArray[Any]:
@@ -62,7 +63,7 @@ class Blobs:
                 (rows[..., 0].size, *self.shape), None, self.dtype)
             for i, place in enumerate(rows.ravel()):
                 if not math.isnan(place):
-                    self._put(found, i, self.kept[int(place)])
+                    self._put(found, i, self.kept[place])
             return found.reshape(shape)
         with np.errstate(invalid="ignore"):  # a walker that is still outside has NaN
             if self.dtype.names:
@@ -70,6 +71,12 @@ class Blobs:
                 return records
             cast = rows.astype(self.dtype, copy=False)
         return (cast if self.declared or np.array_equal(cast, rows) else rows).reshape(shape)
+
+    def keep_only(self, *rows: Array) -> None:
+        """Drops the objects of proposals that are in none of these."""
+        if self.kept is not None:
+            wanted = set(np.concatenate([part.ravel() for part in rows]).tolist())
+            self.kept = {place: self.kept[place] for place in wanted & self.kept.keys()}
 
     def _numbers(self, blobs: tuple[Any, ...]) -> Array:
         if self.dtype.names:
@@ -86,3 +93,11 @@ class Blobs:
         else:
             for k, blob in enumerate(blobs):
                 found[i, k] = blob
+
+
+def blobs_of(results: Any, dtype: DTypeLike | None) -> Blobs | None:
+    """Their form is that at the first point inside the support, if there is one."""
+    found = [parts_of(one) for one in (results if np.iterable(results) else [results])]
+    inside = [blobs for value, blobs in found if not np.array_equal(value, -math.inf)]
+    example = next(iter(inside or [blobs for _, blobs in found]), ())
+    return Blobs(example, dtype) if example else None

@@ -27,18 +27,19 @@ def is_from(value: Any, package: str, kind: str) -> bool:
     return module is not None and isinstance(value, operator.attrgetter(kind)(module))
 
 
-def from_function(function: Callable[..., Any], example: Array, fixed: dict[str, Any]) -> Foreign:
-    """A trial call shows which framework it is written in."""
+def from_function(function: Callable[..., Any], example: Array, fixed: dict[str, Any],
+                  modules: Any = None) -> Foreign:
+    """A trial call shows its framework. `modules` gathers those of torch that it calls."""
     bound = functools.partial(function, **fixed)
     failure: Exception | None = None
     try:
         value = bound(example.copy())
     except Exception as raised:  # it may need its framework's own arrays
         failure, value = raised, None
-    if "torch" in sys.modules and (failure or is_from(value, "torch", "Tensor")):
+    if modules is not None and (failure or is_from(value, "torch", "Tensor")):
         from ._torch import from_torch
         try:
-            return from_torch(function, example.shape, example, fixed)
+            return from_torch(function, example.shape, example, fixed, modules)
         except Exception:
             pass
     if "jax" in sys.modules and (failure or is_from(value, "jax", "Array")):
@@ -49,6 +50,9 @@ def from_function(function: Callable[..., Any], example: Array, fixed: dict[str,
             pass
     if failure:
         raise failure
+    if modules:
+        from ._torch import evaluating
+        return from_numpy(evaluating(modules)(bound), example)
     return from_numpy(bound, example)
 
 
@@ -64,7 +68,12 @@ def from_model(model: Any, shape: Shape | None, inside: Array, fixed: dict[str, 
                         " a Keras model or a function")
     if shape is None and inside.ndim == 0:
         raise ValueError("the size of a function's input cannot be seen; give dimension=")
-    return from_function(model, np.resize(inside, shape or inside.shape), fixed)
+    example = np.resize(inside, shape or inside.shape)
+    if "torch" not in sys.modules:
+        return from_function(model, example, fixed)
+    from ._torch import finding_modules
+    with finding_modules() as modules:
+        return from_function(model, example, fixed, modules)
 
 
 def load_file(path: Path, fixed: dict[str, Any], **options: Any) -> core.Decoder:
@@ -139,8 +148,7 @@ class Decoder:
         first, again = (model.outputs(model.example[None].copy()) for _ in range(2))
         if not np.allclose(first, again, rtol=0, equal_nan=True,
                            atol=100 * model.accuracy * np.abs(np.nan_to_num(first)).max(initial=0)):
-            raise ValueError("the model gives other outputs each time; leave out its noise, and"
-                             " call eval() on any module that a function uses")
+            raise ValueError("the model gives other outputs each time; leave out its noise")
         self._outputs = first.shape[1]
         if convert and model.export:
             try:

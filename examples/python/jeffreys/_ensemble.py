@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from . import backends
 from ._arrays import Array, as_floats
-from ._blobs import Blobs, parts_of
+from ._blobs import Blobs, blobs_of
 from ._engine import core
 from ._job import Job, PathLike
 from ._log_prob import Batches, LogProb, Names
@@ -93,6 +93,7 @@ class EnsembleSampler(StoredSteps):
             parameter_names=list(places) if places and len(places) == ndim else None)
         self.iteration, self._parts, self._blobs = 0, [], None
         self._last: State | None = None
+        self._starts = 0  # each gives the replicas new numbers
         self._rates = np.ones(1), np.zeros((1, max(self.nwalkers, 0))), np.zeros(0)
         self._prepare()
         if resume and folder is not None and (Path(folder) / "chain.npy").exists():
@@ -123,29 +124,35 @@ class EnsembleSampler(StoredSteps):
                progress_kwargs: Any = None) -> Iterator[Any]:
         """As `run_mcmc`, but it yields a `State` at each stored step. None iterations never end.
 
-        The start is always evaluated and checked, so what emcee takes to spare that has no effect.
+        `log_prob0`, `blobs0` and `skip_initial_state_check` have no effect.
         """
         count, thin_by = self._plan(iterations or 0, thin_by, rstate0=rstate0, thin=thin)
         with self._running(initial_state, progress) as engine:
             for step in itertools.count() if iterations is None else range(count):
                 self._advance(engine, 1, thin_by, store)
                 self._job.display.progress("sampling", step + 1, count or step + 1)
-                yield self._last
+                shown: Any = self._last
+                coords = shown.coords.copy()
+                yield shown
+                if not np.array_equal(shown.coords, coords):  # as a Gibbs step leaves them
+                    self._start(shown.coords)
 
     def reset(self) -> None:
         """Forgets the chain, as after a burn-in. The walkers stay where they are."""
         if self._engine is not None:
             self._call(self._engine.forget)
         self.iteration, self._parts = 0, []
+        self._drop_blobs()
         self._rates = self._rates[0], 0 * self._rates[1], 0 * self._rates[2]
 
     def compute_log_prob(self, coords: ArrayLike) -> tuple[Array, Any]:
         """The log densities at points, one a row, and their blobs or None."""
         points = np.atleast_2d(as_floats(coords, "coords")).copy()
-        blobs = self._blobs_at(points)
+        results = self._density.results(points)
+        blobs = blobs_of(results, self.blobs_dtype)
         if blobs is None:
-            return self._density.values(points).astype(float).ravel(), None
-        values, rows = with_blobs(self._density, blobs, points)
+            return np.asarray(results, float).ravel(), None
+        values, rows = blobs.encode(results)
         return values, blobs.decode(rows)
 
     def get_verdict(self, discard: int = 0, *, max_rhat: float | None = None,
@@ -153,8 +160,16 @@ class EnsembleSampler(StoredSteps):
         """Whether the chain has converged, once its first `discard` steps are left out."""
         parts = [self.get_value(name, discard=discard)
                  for name in ("chain", "log_prob", "log_likelihood")]
+        engine = self._engine or self._start(None)
         options = dict(self._options, max_rhat=max_rhat, min_ess=min_ess)
-        found = self._call((self._engine or self._start(None)).judge, *parts, options)
+        replicas = self.get_value("replicas", discard=discard)
+        if not np.isnan(replicas).any():
+            numbers = np.unique(replicas, return_inverse=True)[1]
+            options["replicas"] = numbers.reshape(replicas.shape)
+        elif discard or self._starts:  # else the engine's own sums are of this chain
+            raise ValueError("the folder does not say which replica was where; discard none of"
+                             f" its steps, or the first {discard + np.isnan(replicas[:, 0]).sum()}")
+        found = self._call(engine.judge, *parts, options)
         found["text"] = in_python_words(found["text"]).strip()
         return Verdict(**found)
 
@@ -230,18 +245,13 @@ class EnsembleSampler(StoredSteps):
             raise ValueError(f"{count} steps, thinned by {every}; give positive numbers")
         return (count if thin is None else count // every), every
 
-    def _blobs_at(self, points: Array) -> Blobs | None:
-        """Their form is that of the first point inside the support."""
-        for point in points:
-            if self._prior is None or self._prior.values(point[None].copy()).item() > -np.inf:
-                results = Batches(self.log_prob_fn, self.vectorize).results(point[None].copy())
-                value, blobs = parts_of(results if np.isscalar(results) else results[0])
-                if not np.array_equal(value, -np.inf):
-                    return Blobs(blobs, self.blobs_dtype) if blobs else None
-        raise ValueError("the density is -inf at every point; start inside its support")
-
     def _make_engine(self, points: Array) -> core.Ensemble:
-        blobs = self._blobs if self.iteration else self._blobs_at(points)
+        blobs = self._blobs
+        if not self.iteration:
+            allowed = points[self._prior.values(points.copy()).ravel() > -np.inf if self._prior
+                             else slice(None)].copy()
+            blobs = blobs_of(self._density.results(allowed) if len(allowed) else [],
+                             self.blobs_dtype)
         if blobs and blobs.kept is not None and self._options["folder"]:
             raise NotImplementedError("in a folder, blobs other than real numbers are not offered")
         self._blobs = blobs
@@ -255,7 +265,9 @@ class EnsembleSampler(StoredSteps):
         if self._parts[0].shape[1:] != (self.nwalkers, self.ndim):
             raise ValueError(f"cannot resume {folder}: it has {self._parts[0].shape[1]} walkers in"
                              f" {self._parts[0].shape[2]} dimensions")
-        if len(self._parts[0]):
+        steps, rungs, _ = self._parts[2].shape
+        self._parts.append(np.full((steps, self.nwalkers if rungs > 1 else 0), np.nan))
+        if steps:
             self._engine = self._make_engine(self._parts[0][-1])
             self._note(self._engine)
 
@@ -269,9 +281,12 @@ class EnsembleSampler(StoredSteps):
                              f" ({self.nwalkers}, {self.ndim})")
         if not np.isfinite(points).all():
             raise ValueError("the start holds a NaN or an infinity")
+        self.random_state = getattr(given, "random_state", None)
         engine = self._engine or self._make_engine(points)
-        if not np.array_equal(points, self._call(engine.walkers)[0]):
+        if getattr(given, "log_prob", None) is None or not np.array_equal(
+                points, self._call(engine.walkers)[0]):
             self._call(engine.place, points)
+            self._starts += 1
         self._engine = engine
         self._note(engine, counts=False)
         return engine
@@ -280,26 +295,39 @@ class EnsembleSampler(StoredSteps):
     def _running(self, initial_state: Any, progress: bool | str) -> Iterator[core.Ensemble]:
         engine = self._start(initial_state)
         self._job.display.shown = bool(progress)
+        judged = True
         try:
             yield engine
+        except KeyboardInterrupt:
+            judged = False
+            raise
         finally:
             self._job.display.erase()
-            self._call(engine.save)
+            self._call(engine.save, judged)
+            self._drop_blobs()
 
     def _advance(self, engine: core.Ensemble, count: int, thin: int, store: bool) -> None:
         try:
             if store:
                 self._make_room(count, len(self.betas))
-                self._call(engine.advance, count, thin, self._parts)
+                self._call(engine.advance, count, thin, self._parts, self._starts * 2.0**20)
             else:
                 self._call(engine.skip, count * thin)
+                if not self.iteration:  # so they count in no rate
+                    self._call(engine.forget)
         finally:
             if not self._busy.locked():
                 self._note(engine)
 
+    def _drop_blobs(self) -> None:
+        if self._blobs and self._engine:
+            stored = [part[:self.iteration] for part in self._parts[3:4]]
+            self._blobs.keep_only(self._call(self._engine.walkers)[2], *stored)
+
     def _note(self, engine: core.Ensemble, counts: bool = True) -> None:
         self.iteration = engine.kept()
         points, log_prob, rows = engine.walkers()
-        self._last = State(points, log_prob, self._blobs.decode(rows) if self._blobs else None)
+        blobs = self._blobs.decode(rows[:self.nwalkers]) if self._blobs else None
+        self._last = State(points, log_prob, blobs)
         rates = engine.rates()
-        self._rates = rates if counts else (rates[0], *self._rates[1:])
+        self._rates = rates if counts and self.iteration else (rates[0], *self._rates[1:])

@@ -41,7 +41,7 @@ class Foreign:
             return False
         changes = (self.outputs(points + step) - self.outputs(points - step)) / 2
         noise = 10 * self.accuracy * np.linalg.norm(self.outputs(points), axis=1)
-        allowed = 0.2 * np.linalg.norm(changes, axis=1) + noise
+        allowed = 0.05 * np.linalg.norm(changes, axis=1) + noise
         return int(np.sum(np.linalg.norm(slopes - changes, axis=1) > allowed)) <= 2  # kinks
 
 

@@ -34,16 +34,15 @@ class Scratch:
 
 
 class Job:
-    """A job that stays in C++ takes SIGINT and SIGTERM itself, and hands them on once it has saved.
-    One that calls Python leaves them to Python, whose handlers then run within those calls.
+    """On the main thread, SIGINT and SIGTERM stop a job, which saves what it has. Python's handlers
+    run as usual, and if they raise within a callback, that exception is the job's.
     """
 
-    def __init__(self, progress: bool | None = False, calls_python: bool = True) -> None:
+    def __init__(self, progress: bool | None = False) -> None:
         self.display = Display(progress)
-        heeds = (not calls_python and threading.current_thread() is threading.main_thread()
+        heeds = (threading.current_thread() is threading.main_thread()
                  and signal.getsignal(signal.SIGINT) != signal.SIG_IGN)
         self.session = core.Session(self.display.notice, self.display.progress, heeds)
-        self.returned = False
         self.erases = True  # the line of progress, after each call
 
     def call(self, function: Callable[..., Result], *arguments: Any) -> Result:
@@ -51,7 +50,6 @@ class Job:
         failure: Exception
         try:
             result = function(*arguments)
-            self.returned = True
         except core.Refusal as refusal:
             failure = ValueError(in_python_words(str(refusal)))
         except core.Failure as cause:
@@ -82,5 +80,6 @@ class Job:
         if self.erases:
             self.display.erase()
         self.session.raise_pending()
-        if self.session.signal():
-            signal.raise_signal(self.session.signal())
+        number = self.session.signal()
+        if number and signal.getsignal(number) == signal.SIG_DFL:  # no handler has heard of it
+            signal.raise_signal(number)

@@ -66,7 +66,7 @@ def sample_manifold(
                          point_inside(region) if starts is None else first_point(starts))
     if starts is not None:
         options["start"] = as_rows(starts, "start", decoder.dimension)[0]
-    job = Job(progress, calls_python=not decoder.native)
+    job = Job(progress)
     return run_in_folder(job, folder, options, core.sample_manifold, decoder._for(job),
                          decoder=None if decoder.native else decoder)
 
@@ -97,7 +97,7 @@ def log_volume(model: Any, points: ArrayLike, *, gradient: bool = False, region:
                    noise=noise, threads=threads)
     decoder = decoder_of(model, model_options, first_point(given))
     rows, shape = as_rows(given, "points", decoder.dimension)
-    job = Job(progress, calls_python=not decoder.native)
+    job = Job(progress)
     values, slopes = job.call(core.log_volume, job.session, decoder._for(job), rows, options)
     values = values.reshape(shape)
     return (values, slopes.reshape(given.shape)) if gradient else values
@@ -149,7 +149,7 @@ def geodesics(model: Any, starts: ArrayLike, ends: ArrayLike | None = None, *,
         options[name] = scratch.path / name
         with options[name].open("wb") as file:
             np.save(file, as_rows(points, name, decoder.dimension)[0])
-    job = Job(progress, calls_python=not decoder.native)
+    job = Job(progress)
     job.call(core.geodesics, job.session, decoder._for(job), options)
     found = Geodesics(np.load(out / "lengths.npy"), np.load(out / "errors.npy"),
                       np.load(out / "settled.npy").astype(bool),

@@ -83,7 +83,7 @@ def regress(x: ArrayLike, y: ArrayLike, x_new: ArrayLike, *, y_new: ArrayLike | 
         noise=noise, degrees_of_freedom=degrees_of_freedom, optimise_above=optimise_above,
         walkers=walkers, warmup=warmup, steps=steps, max_steps=max_steps, max_rhat=max_rhat,
         min_ess=min_ess, seed=seed, resume=resume, overwrite=overwrite, threads=threads)
-    job = Job(progress, calls_python=False)
+    job = Job(progress)
 
     def draw(into: Path) -> None:
         job.draw("regression_report.py", out, into.absolute())

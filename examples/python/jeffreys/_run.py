@@ -82,7 +82,7 @@ class Run:
         if path is not None and not Path(path).absolute().parent.is_dir():
             raise ValueError(f"cannot write {path}: its folder does not exist")
         decoder = self._decoder if model is None else decoder_of(model, {}, self.chain[-1, 0])
-        job = Job(progress, calls_python=decoder is not None and not decoder.native)
+        job = Job(progress)
         options = dict(folder=self.folder, slices=slices, geodesics=geodesics,
                        compare=compare.folder if isinstance(compare, Run) else compare,
                        parameters=parameters, plane=plane, curves=curves, effort=effort,
@@ -147,14 +147,20 @@ def run_in_folder(job: Job, folder: PathLike | None, options: dict[str, Any],
         raise ValueError("a resume needs the run's folder; give it")
     scratch = Scratch() if folder is None else None
     path = scratch.path / "run" if scratch else Path(folder or "").absolute()
+
+    def summary_time() -> int | None:
+        return (path / "summary.json").stat().st_mtime_ns if os.path.isfile(
+            path / "summary.json") else None
+
+    before = summary_time()
     try:
         job.call(function, job.session, *arguments, {**options, "folder": path})
+        run = Run(path, scratch, decoder)
     except KeyboardInterrupt as interrupt:
-        if job.returned:
+        if summary_time() not in (None, before):
             setattr(interrupt, "run", Run(path, scratch, decoder))
             interrupt.args = ("the chain so far is this exception's .run (sys.last_value.run)",)
         raise
-    run = Run(path, scratch, decoder)
     if not run.converged:
         reasons = "; ".join(run.summary["reasons"])
         warn(f"the chain has not converged: {reasons}", ConvergenceWarning)

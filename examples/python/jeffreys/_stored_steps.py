@@ -10,7 +10,7 @@ from ._arrays import Array
 from ._blobs import Blobs
 from ._state import State
 
-PARTS = ["chain", "log_prob", "log_likelihood", "blobs"]
+PARTS = ["chain", "log_prob", "log_likelihood", "blobs", "replicas"]
 
 
 class StoredSteps:
@@ -43,8 +43,8 @@ class StoredSteps:
         """Any of those by its name, or "log_likelihood": steps by rungs by walkers."""
         if self.iteration == 0:
             raise AttributeError("no step is stored yet; call run_mcmc")
-        if name not in PARTS or operator.index(thin) < 1:
-            raise ValueError(f"give one of {PARTS}, and a positive thin")
+        if name not in PARTS or operator.index(thin) < 1 or (flat and name == "log_likelihood"):
+            raise ValueError(f"{name!r} cannot be had with flat={flat} and thin={thin}")
         values: Any = self._parts[PARTS.index(name)][:self.iteration][discard + thin - 1::thin]
         if name == "blobs":
             if self._blobs is None:
@@ -86,7 +86,8 @@ class StoredSteps:
             return
         length = max(needed, 3 * self.iteration // 2)
         shapes = [(self.nwalkers, self.ndim), (self.nwalkers,), (rungs, self.nwalkers),
-                  (self.nwalkers, self._blobs.size if self._blobs else 0)]
+                  (self.nwalkers, self._blobs.size if self._blobs else 0),
+                  (self.nwalkers if rungs > 1 else 0,)]
         larger = [np.empty((length, *shape)) for shape in shapes]
         for new, old in zip(larger, self._parts):
             new[:self.iteration] = old[:self.iteration]

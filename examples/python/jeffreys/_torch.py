@@ -4,6 +4,7 @@ import contextlib
 import inspect
 import itertools
 import math
+import threading
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -16,17 +17,35 @@ import torch
 from ._arrays import Array, as_floats
 from ._foreign import Foreign, Shape
 
+ONE_AT_A_TIME = threading.RLock()
+
 
 @contextlib.contextmanager
 def evaluating(module: Any) -> Iterator[None]:
     """Afterwards each submodule has the mode that it had."""
-    modes = [(part, part.training) for part in module.modules()]
-    module.eval()
-    try:
-        yield
-    finally:
-        for part, training in modes:
-            part.training = training
+    with ONE_AT_A_TIME:
+        modes = [(part, part.training) for part in module.modules()]
+        module.eval()
+        try:
+            yield
+        finally:
+            for part, training in modes:
+                part.training = training
+
+
+@contextlib.contextmanager
+def finding_modules() -> Iterator[Any]:
+    """Gives a module that gathers all which this thread calls. They run in evaluation mode."""
+    found, thread = torch.nn.ModuleList(), threading.get_ident()
+
+    def note(module: Any, _: Any) -> None:
+        if threading.get_ident() == thread and not any(module is one for one in found.modules()):
+            found.append(module)
+            modes.enter_context(evaluating(module))
+
+    with contextlib.ExitStack() as modes:
+        modes.callback(torch.nn.modules.module.register_module_forward_pre_hook(note).remove)
+        yield found
 
 
 class ReadsValues(Exception):
@@ -88,6 +107,21 @@ class Call:
             columns = [torch.autograd.grad(one, weights, retain_graph=True)[0] for one in pulled]
         return as_floats(torch.stack(columns, -1), "the model's Jacobian")
 
+    def has_whole_jacobians(self, points: Array) -> bool:
+        """Whether J' u is that of one backward pass. One in NumPy drops out of a second."""
+        try:
+            with evaluating(self.module), torch.inference_mode(False), torch.enable_grad():
+                codes = torch.tensor(points).to(self.like).requires_grad_()
+                found = self.many(codes)
+                weights = np.random.default_rng(0).normal(size=tuple(found.shape))
+                gradient, = torch.autograd.grad(found, codes, torch.tensor(weights).to(found))
+            right = as_floats(gradient, "the model's gradient")
+            pulled = np.einsum("no,noi->ni", weights, self.jacobians(points))
+        except Exception:  # whatever it cannot differentiate
+            return False
+        allowed = math.sqrt(torch.finfo(self.like.dtype).eps) * np.linalg.norm(right)
+        return bool(np.linalg.norm(pulled - right) <= allowed)
+
     def export(self, path: Path) -> None:
         whole = torch.nn.Module()
         whole.model, whole.forward = self.module, self.one
@@ -137,6 +171,7 @@ def find_call(function: Callable[..., Any], module: Any, shape: Shape | None, in
     is_layer = function is module or bool(weights)
     shapes = ([shape, (*shape, 1, 1)] if shape is not None
               else likely_shapes(module, as_tensors(fixed, likes[0], False)))
+    shapes += [inside.shape] if shape is None and inside.ndim else []
     working: dict[int, Call] = {}
     failures: list[Exception] = []
     for one, like, axis, batched in itertools.product(
@@ -149,6 +184,8 @@ def find_call(function: Callable[..., Any], module: Any, shape: Shape | None, in
                 working[size] = call
         except Exception as failure:  # a wrong shape can raise anything
             failures.append(failure)
+    if inside.ndim and inside.size in working:
+        return working[inside.size]
     if len(working) == 1:
         return next(iter(working.values()))
     misuse = [failure for failure in failures if isinstance(failure, TypeError)]
@@ -174,6 +211,8 @@ def from_torch(function: Callable[..., Any], shape: Shape | None, inside: Array,
                                           atol=100 * found.accuracy * np.abs(singly).max())
     except Exception:  # it is written for one point
         call.takes_batches = False
+    if not call.has_whole_jacobians(points):
+        found.jacobians = None
     if call.like.device.type != "cpu":
         found.export, found.obstacle = None, f"it is on {call.like.device}, and is evaluated there"
     return found

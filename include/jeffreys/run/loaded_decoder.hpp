@@ -24,6 +24,9 @@ public:
 
     const std::vector<std::string>& warnings() const { return known_.warnings; }
 
+    /// 0, for every core, if it is a network or a graph. Any other may not be safe on threads.
+    Index usual_threads() const { return detail::is_made_of_weights(*this) ? 0 : 1; }
+
     friend const detail::known_model& known_of(const loaded_decoder& map) { return map.known_; }
 
 private:

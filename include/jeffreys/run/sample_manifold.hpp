@@ -31,9 +31,8 @@ inline manifold_run sample_manifold(const model& given, const sample_options& op
 
 /// The same for a file of either kind. The folder gets a copy of it.
 inline manifold_run sample_manifold(const loaded_decoder& map, const sample_options& options = {}) {
-    const bool thread_safe = detail::is_made_of_weights(map);
     return detail::sample_model(known_of(map), options,
-                                openmp_executor(options.threads.value_or(thread_safe ? 0 : 1)));
+                                openmp_executor(options.threads.value_or(map.usual_threads())));
 }
 
 } // namespace jeffreys

@@ -24,6 +24,7 @@ struct stepped_options {
     bool allow_few_walkers = false;
     std::filesystem::path folder{}; ///< Without one, nothing is written.
     folder_options files{};
+    bool stop_on_signal = false; ///< SIGINT and SIGTERM cut short the judging of a folder's chain.
 };
 
 /// A run in emcee's manner. It has no plan: its owner takes some steps at a time, and declares
@@ -52,8 +53,9 @@ public:
     /// All steps so far become warm-up. The next `advance` replaces the folder's chain.
     void forget();
 
-    /// Writes the folder's checkpoint and summary, if steps were taken, and unlocks it.
-    void save();
+    /// Writes the folder's checkpoint and summary, if steps were taken, and unlocks it. Unless the
+    /// chain is `judged`, which takes a while, the summary says that it was not.
+    void save(bool judged = true);
 
 private:
     struct parts;

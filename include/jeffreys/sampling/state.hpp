@@ -76,6 +76,9 @@ struct sampler_state {
     /// Swaps carry every mode to every walker, so only this shows that no replica changes mode.
     vector variance_between_replicas() const;
 
+    /// Counts a step that a replica has spent at this point of the coldest rung.
+    void count_visit(Index replica, const vector_view& point);
+
 private:
     double counted_steps() const {
         return static_cast<double>(step > plan.warmup ? sampling_steps()

@@ -41,6 +41,12 @@ inline void begin_run(const run_job& job, const output_folder& out, const checkp
     save_checkpoint(out.path() / checkpoint_name, first);
 }
 
+inline void leave_unmeasured(sample_summary& summary) {
+    summary.stopped_by = stop_reason::signal;
+    summary.verdict.reasons = {
+        "not measured: a signal came before the chain was judged; resume the run"};
+}
+
 /// Measures a run and lets `save` write what it found, unless a signal cuts that short.
 inline manifold_run measure_in_time(const run_job& job, sample_summary summary,
                                     const any_chain& samples,
@@ -52,9 +58,7 @@ inline manifold_run measure_in_time(const run_job& job, sample_summary summary,
         save(run);
         return run;
     } catch (const interrupted&) {
-        summary.stopped_by = stop_reason::signal;
-        summary.verdict.reasons = {
-            "not measured: a signal came before the chain was judged; resume the run"};
+        leave_unmeasured(summary);
         return {std::move(summary), samples, {}};
     }
 }

@@ -2,6 +2,7 @@
 
 #include <jeffreys/core/detail/parse_number.hpp>
 #include <jeffreys/run/detail/erased_sampler.hpp>
+#include <jeffreys/run/detail/job_control.hpp>
 #include <jeffreys/run/detail/job_ends.hpp>
 #include <jeffreys/run/detail/output_lock.hpp>
 #include <jeffreys/run/detail/resume.hpp>
@@ -188,12 +189,12 @@ JEFFREYS_INLINE void stepped_run::forget() {
     detail::require(!run.resumed || run.options.files.overwrite,
                     "that would replace the chain that was resumed from ",
                     run.options.folder.string(), "; to allow it, give --overwrite");
-    save();
+    save(false);
     run.stored.reset();
     run.state.plan.warmup = run.state.step;
 }
 
-JEFFREYS_INLINE void stepped_run::save() {
+JEFFREYS_INLINE void stepped_run::save(bool judged) {
     parts& run = *parts_;
     if (!run.writer) {
         return;
@@ -208,11 +209,20 @@ JEFFREYS_INLINE void stepped_run::save() {
     const checkpoint saved = run.stored.emplace(run.writer->saved());
     run.writer.reset();
     run.stamp = detail::stamp_of(run.checkpoint_path());
-    const detail::run_job job = run.job();
+    detail::run_job job = run.job();
     sample_summary summary = detail::first_summary(job, run.state);
     summary.stopped_by = stop_reason::steps;
     summary.seconds = saved.seconds;
-    detail::measure_folder(job, run.options.folder, std::move(summary));
+    if (judged) {
+        job.heeds_signals = run.options.stop_on_signal;
+        const detail::job_control control(job.heeds_signals);
+        detail::measure_folder(job, run.options.folder, std::move(summary));
+    } else {
+        detail::count_run(summary, job, run.state);
+        detail::leave_unmeasured(summary);
+        detail::write_json(run.options.folder / detail::summary_name,
+                           detail::with_json(summary).contents);
+    }
 }
 
 } // namespace jeffreys

@@ -42,6 +42,16 @@ JEFFREYS_INLINE vector sampler_state::swap_rates() const {
     return swapped / (counted_steps() * static_cast<double>(walkers_per_rung()));
 }
 
+JEFFREYS_INLINE void sampler_state::count_visit(Index replica, const vector_view& point) {
+    double* const record = &visits(replica, 0);
+    const double weight = 1 / ++record[0];
+    for (Index i = 0; i < point.size(); ++i) {
+        const double gap = point[i] - record[1 + i];
+        record[1 + i] += weight * gap;
+        record[1 + point.size() + i] += (1 - weight) * gap * gap;
+    }
+}
+
 JEFFREYS_INLINE vector sampler_state::variance_between_replicas() const {
     vector shares(visits.cols() / 2);
     for (Index i = 0; i < shares.size(); ++i) {

@@ -44,15 +44,8 @@ JEFFREYS_INLINE void rung_swapper::count_round_trips(sampler_state& state) {
 }
 
 JEFFREYS_INLINE void rung_swapper::record_visits(sampler_state& state) {
-    const Index dimension = state.dimension();
     for (Index row = 0; row < state.walkers_per_rung(); ++row) {
-        double* const record = &state.visits(static_cast<Index>(state.replicas[row]), 0);
-        const double weight = 1 / ++record[0];
-        for (Index i = 0; i < dimension; ++i) {
-            const double gap = state.walkers.points(row, i) - record[1 + i];
-            record[1 + i] += weight * gap;
-            record[1 + dimension + i] += (1 - weight) * gap * gap;
-        }
+        state.count_visit(static_cast<Index>(state.replicas[row]), state.walkers.points.row(row));
     }
 }
 
