@@ -115,8 +115,8 @@ TEST_CASE("a shape is judged by its ratio and by how far that compounds") {
         widths.ratio = {ratio, 0};
         return jf::describe_shape(widths, dimension);
     };
-    CHECK(
-        shape_of(10, 1.137).starts_with("This manifold is a hyperball: each width is 1.14 times"));
+    CHECK(shape_of(10, 1.137).starts_with(
+        "This manifold is a hyperball: on average each width is 1.14 times"));
     CHECK(shape_of(4, 3).starts_with("This manifold is a hyper-ribbon"));
     CHECK(shape_of(30, 1.137).starts_with("This manifold lies between"));
     CHECK(shape_of(60, 1.137).starts_with("This manifold is a hyper-ribbon"));

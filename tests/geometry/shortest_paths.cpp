@@ -1,5 +1,6 @@
 #include <jeffreys/geometry/shortest_paths.hpp>
 #include <jeffreys/model/network.hpp>
+#include <jeffreys/sampling/start.hpp>
 
 #include <support/known_manifolds.hpp>
 #include <support/testing.hpp>
@@ -184,6 +185,23 @@ TEST_CASE("a sheet that folds flat onto itself gives no shortcut") {
     const jf::vector to{{0.8, 1}};
     const jf::shortest_path path = one_path(creased_sheet({std::numbers::pi, 0}), from, to);
     check_distance(path, unfolded_distance(from, to));
+}
+
+TEST_CASE("many flat folds leave no settled path longer than its straight line" *
+          doctest::test_suite("slow")) {
+    jf::matrix both(12, 6);
+    both << jf::matrix::Identity(6, 6), -jf::matrix::Identity(6, 6);
+    const jf::network<double> absolute({{both, jf::vector::Zero(12), {jf::activation::kind::relu}},
+                                        {both.transpose().cwiseAbs(), jf::vector::Zero(6), {}}});
+    const jf::box area(6, -1, 1);
+    const jf::matrix from = jf::draw_start(area, 60, 1);
+    const jf::matrix to = jf::draw_start(area, 60, 2);
+    const auto paths = jf::shortest_paths(absolute.cast<float>(), area, from, to, {.starts = 1});
+    for (jf::Index i = 0; const jf::shortest_path& path : paths) {
+        const double distance = (from.row(i) - to.row(i)).norm();
+        ++i;
+        CHECK((!path.settled() || std::abs(path.length() / distance - 1) <= 1e-3));
+    }
 }
 
 TEST_CASE("a steep step does not hide the detour inside it") {

@@ -120,6 +120,17 @@ TEST_CASE("an ode_decoder has the values and derivatives of the closed form, in 
     }
 }
 
+TEST_CASE("a dose that comes late and into nothing is solved for in any unit") {
+    const jf::vector point = jf::vector::Zero(9);
+    const double after = 7 * 1000 * (std::exp(-0.999) - std::exp(-1));
+    for (const auto solver : solvers) {
+        const jf::ode_decoder faint(decays,
+                                    {{.times = {6}, .inputs = {0, 1e-12}, .breaks = {5, 5.001}}},
+                                    {.solver = solver});
+        CHECK(faint.output(point)[0] / 1e-15 == doctest::Approx(after).epsilon(1e-6));
+    }
+}
+
 TEST_CASE("breaks keep a solver from stepping over a pulse") {
     const jf::vector point = jf::vector::Zero(9);
     const double after = 7 * 1000 * (std::exp(-0.999) - std::exp(-1));

@@ -116,7 +116,8 @@ TEST_CASE("log-normal noise has its Fisher metric") {
         jf::matrix(sd.cwiseProduct(y).cwiseInverse().asDiagonal() * jacobian), 1e-13));
     CHECK(noisy.in_noise_units(y) == noisy.output(x));
     check_wrapped_derivatives(noisy, x);
-    CHECK(noisy.output(jf::vector::Zero(5)).array().isNaN().all());
+    CHECK_THROWS_WITH_AS(noisy.output(jf::vector::Zero(5)), doctest::Contains("output 0 is 0"),
+                         jf::error);
     CHECK_REFUSED(noisy.in_noise_units(jf::vector::Zero(7)), "measurement 0 is 0");
     CHECK_REFUSED(noisy.in_noise_units(x), "5 measurements for 7 outputs");
     CHECK_REFUSED(jf::lognormal_decoder(medians, -sd), "must be positive");

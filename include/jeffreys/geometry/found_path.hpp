@@ -29,7 +29,8 @@ struct shortest_path {
     double length() const { return lengths[lengths.size() - 1]; }
     bool settled() const { return verdict == path_verdict::settled; }
 
-    /// `count` codes at equal distances along the path.
+    /// `count` codes at equal distances along the path, as far as its knots tell. `measure_path`
+    /// adds knots where the speed changes.
     matrix evenly_spaced(Index count) const;
 
     /// The knots, and codes between them to make `count` or more. They are still the same path.

@@ -68,7 +68,7 @@ inline std::string describe_shape(const manifold_widths& widths, Index dimension
                        : shape == manifold_shape::hyper_ribbon
                            ? "is a hyper-ribbon"
                            : "lies between a hyperball and a hyper-ribbon";
-    return detail::text(std::setprecision(3), "This manifold ", name, ": each width is ",
+    return detail::text(std::setprecision(3), "This manifold ", name, ": on average each width is ",
                         widths.ratio->value, " times the next, and the first of ",
                         std::min(dimension, widths.widths.size()), " is ",
                         detail::width_span(widths, dimension), " times the last.");

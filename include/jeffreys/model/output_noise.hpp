@@ -47,6 +47,16 @@ struct double_root {
 struct scaled_logarithm {
     vector weights;
 
+    static void check(const vector& medians) {
+        for (Index i = 0; i < medians.size(); ++i) {
+            if (medians[i] <= 0) {
+                throw error(text("output ", i, " is ", medians[i],
+                                 ", and log-normal noise needs a positive one; leave it out, or "
+                                 "add a limit of detection to it"));
+            }
+        }
+    }
+
     output_change operator()(const vector& medians) const {
         const Eigen::ArrayXd y = (medians.array() > 0).select(medians, not_a_number);
         return {weights.array() * y.log(), weights.array() / y, -weights.array() / y / y};
@@ -146,7 +156,7 @@ public:
 };
 
 /// Outputs that are the medians y of measurements whose natural logarithms have these standard
-/// deviations: log(y) / sd, with metric J' diag(sd y)^-2 J. A y that is not positive gives NaN.
+/// deviations: log(y) / sd, with metric J' diag(sd y)^-2 J. It fails where a y is not positive.
 template <decoder Decoder>
 class lognormal_decoder : public detail::changed_outputs<Decoder, detail::scaled_logarithm> {
 public:

@@ -11,6 +11,10 @@ from sheet_figures import curves, show
 from style import ABOVE, BLUE, GREY, Drawing, counted
 
 
+def tenths(value: float) -> str:
+    return f"{round(value, 1) + 0.0:.1f}"  # never -0.0
+
+
 def gallery(run: Run) -> Drawing | None:
     record = run.geometry.get("gallery")
     if not record:
@@ -39,7 +43,7 @@ def gallery(run: Run) -> Drawing | None:
         show(axes, np.vstack(strips[1:]), "")
         if name in record and name != "prior":
             places = (layout.width + 1) * np.arange(len(values)) + layout.width / 2
-            axes.set_xticks(places, [f"{v:.1f}" if v is not None else "none" for v in record[name]])
+            axes.set_xticks(places, ["none" if v is None else tenths(v) for v in record[name]])
             axes.tick_params(length=0, labelsize=8)
 
     volumes = {"samples": run.array("geometry/log_volumes_samples"),
@@ -60,9 +64,14 @@ def gallery(run: Run) -> Drawing | None:
     caption = (
         f"The most and the least magnified are those of {record['ranked']:,} samples with the"
         f" greatest and the least log volume{', which stands under each' if layout else ''}.")
+    if len(volumes["samples"]) and np.ptp(volumes["samples"]) < 0.01:
+        caption += " Here all have the same, so their order means nothing."
+    if run.summary.get("noise", "gaussian") != "gaussian":
+        caption += " Outputs are in units of their noise: twice the " + (
+            "arcsine of the root." if run.summary["noise"] == "bernoulli" else "root.")
     if record["median"] is not None and record["prior_median"] is not None:
-        caption += (f" The samples' median log volume is {record['median']:.1f}, and that of draws"
-                    f" from {prior} {record['prior_median']:.1f}.")
+        caption += (f" The samples' median log volume is {tenths(record['median'])}, and that of"
+                    f" draws from {prior} {tenths(record['prior_median'])}.")
     if below:
         caption += f" {below:,} points lie to the left of the histogram."
     if record["prior_without_volume"]:

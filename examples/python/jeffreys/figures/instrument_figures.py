@@ -58,6 +58,11 @@ def curvature(run: Run) -> Drawing | None:
             axes.set_xscale("symlog", linthresh=10 ** np.ceil(np.log10(np.median(sizes))))
             axes.xaxis.get_major_locator().set_params(numticks=6)
             axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        # Rounding should not look like a spread.
+        least = 0.02 * np.median(np.vstack(tables)[:, 1]) ** (2 - column)
+        if np.ptp(axes.get_xlim()) < 2 * least:
+            axes.set_xlim(np.mean(axes.get_xlim()) + least * np.array([-1, 1]))
+            axes.xaxis.set_major_locator(MaxNLocator(3))
         axes.set_xlabel(name)
     grid[0].set_ylabel("share of points with no more")
     key_above(grid[0], [group["name"] for group in groups])

@@ -53,7 +53,8 @@ def latent_map(run: Run) -> Drawing | None:
     if len(shown):
         low = np.quantile(shown, 0.02)
         image = grid[0].imshow(np.maximum(volumes, low), extent=frame.T.ravel(), origin="lower",
-                               aspect="auto", interpolation="nearest", vmin=low)
+                               aspect="auto", interpolation="nearest", vmin=low,
+                               vmax=max(shown.max(), low + 0.1))  # so that rounding does not show
         grid[0].figure.colorbar(image, ax=grid[0], label="log volume", location="top", extend="min",
                                 shrink=0.8)
     for outline in outlines:

@@ -75,7 +75,7 @@ def findings(run: Run) -> Iterable[str]:
         yield notice("good", "Converged.", summary.get("verdict_notes", ()))
     else:
         yield notice("bad", "Not converged. Do not rely on the numbers below.", summary["reasons"])
-    if summary.get("noise_floor_share"):
+    if summary.get("noise_floor_share") and "shape" not in summary:  # later runs warn of it
         yield notice("bad", f"{summary['noise_floor_share']:.2%} of the samples are at the noise"
                      " floor of the Jacobian, where the density is too high.")
     warnings = summary.get("warnings") or []
@@ -142,8 +142,9 @@ def facts(run: Run) -> Iterable[tuple[str, Any]]:
     if "rank" in summary:
         plain = summary["rank"] == len(run.names) and summary["exponent"] == 1
         yield "Volume", (
-            f"rank {summary['rank']} of {len(run.names)}, exponent {summary['exponent']:g},"
-            f" {summary['noise']} noise" + ("" if plain else "; it depends on the coordinates"))
+            f"rank {summary['rank']} of {len(run.names)}, exponent {summary['exponent']:g}"
+            + ("" if summary["noise"] == "gaussian" else f", {summary['noise']} noise")
+            + ("" if plain else "; it depends on the coordinates"))
     measures = "width_ratio", "radius_ratio", "mean_log_volume", "log_total_volume"
     for key in (*measures, "noise_floor_share"):
         if summary.get(key) is not None:

@@ -16,7 +16,8 @@ def resolution(run: Run) -> Iterable[str]:
     yield notice("bad" if found["warning"] else "good", found["warning"] or found["statement"])
     if run.summary["widths"]:
         yield tag("p", "This counts the directions that are wider than a noise of 1 in each of the"
-                       " decoder's outputs.")
+                       " decoder's outputs. Where it bends, more of its widths are above 1 than"
+                       " its tangents show, and the tangents count.")
     if count:
         yield tag("p", "The natural logarithm of the number of distinguishable models is"
                        f" {number(count['log_count'], count['log_count_error'])}. Less the best log"

@@ -170,7 +170,11 @@ JEFFREYS_INLINE manifold_headline find_headline(const any_decoder& map, const an
     return say(by_widths == manifold_shape::hyperball      ? shape_kind::hyperball
                : by_widths == manifold_shape::hyper_ribbon ? shape_kind::hyper_ribbon
                                                            : shape_kind::none,
-               describe_shape(widths, rank), " There is no sign of a curl: ", bending, ".");
+               describe_shape(widths, rank),
+               std::isnan(detour) ? " That is by its widths alone: paths along it were not "
+                                    "measured, so it may yet be curled, though only "
+                                  : " It is not strongly curled: ",
+               bending, ".");
 }
 
 } // namespace jeffreys::detail

@@ -13,8 +13,12 @@ inline void check_reduction(const any_decoder& map, const vector& data, const pa
                             const reduce_options& options) {
     require_inputs(map, start.fit.size());
     require_inputs(map, start.region.dimension());
-    require(data.size() == map.output_size() && data.allFinite(), "the data must be ",
-            map.output_size(), " finite numbers, one for each output; there are ", data.size());
+    require(data.size() == map.output_size(), "the data must be ", map.output_size(),
+            " finite numbers, one for each output; there are ", data.size());
+    for (Index i = 0; i < data.size(); ++i) {
+        require(std::isfinite(data[i]), "measurement ", i, " is ", data[i],
+                "; leave it out of the data and of the model's outputs");
+    }
     require(start.region(start.fit) == 0, "the start (", start.fit.transpose(), ") is outside ",
             start.region.description(), "; give one inside it");
     require(map.smooth(), "a reduction follows geodesics, which need a metric without jumps, and "
@@ -32,6 +36,13 @@ inline void warn_of_fits(reduction_table& table, bool converged, double least_ch
             "the full model does not fit: chi-squared is ", least_chi_squared, " for ", freedom,
             " degrees of freedom. Give the data in units of their noise, or try another start"));
     }
+    if (freedom > 0 && table.full_chi_squared > 1e-3 && // or else the data have no noise at all
+        table.full_chi_squared < critical_chi_squared(1 - 1e-4, freedom)) {
+        table.warnings.push_back(sentence("the full model fits too well: chi-squared is ",
+                                          table.full_chi_squared, " for ", freedom,
+                                          " degrees of freedom. Give the data in units of their "
+                                          "noise, and not too large a noise"));
+    }
     if (table.full_chi_squared > least_chi_squared + 1) {
         table.warnings.emplace_back("a reduced model fits better than the full one, whose fit was "
                                     "a local minimum; start again from that step's fit");
@@ -45,6 +56,12 @@ JEFFREYS_INLINE partial_model reduce_erased(const any_decoder& map, const vector
                                             partial_model start, const reduce_options& options,
                                             reduction_table& table) {
     check_reduction(map, data, start, options);
+    try {
+        map.output(start.fit);
+    } catch (const std::exception& failure) {
+        rethrow_unless_model_failed(failure);
+        refuse("the model fails at the start (", start.fit.transpose(), "): ", failure.what());
+    }
     const submodel_fitter fitter{map, data};
     partial_model model = fitter.refit(std::move(start));
     require(model.chi_squared < infinity, "the model fails at the start (", model.fit.transpose(),

@@ -30,7 +30,9 @@ public:
 
     Index input_size() const { return map_.input_size(); }
     Index output_size() const { return map_.output_size(); }
-    vector output(const vector_view& point) const { return change_(map_.output(point)).value; }
+    vector output(const vector_view& point) const {
+        return change_(checked(map_.output(point))).value;
+    }
 
     auto parameter_names() const { return given_names(map_); }
 
@@ -99,8 +101,16 @@ public:
     }
 
 private:
+    /// A change may throw, to say why it cannot take these outputs.
+    const vector& checked(const vector& outputs) const {
+        if constexpr (requires { Change::check(outputs); }) {
+            Change::check(outputs);
+        }
+        return outputs;
+    }
+
     linearization changed(const linearization& inner) const {
-        const output_change outer = change_(inner.output);
+        const output_change outer = change_(checked(inner.output));
         return {outer.value, outer.slope.asDiagonal() * inner.jacobian};
     }
 

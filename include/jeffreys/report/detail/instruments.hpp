@@ -56,7 +56,7 @@ inline json write_boundary_distances(const described_arrays& out,
                 {{"name", name},
                  {"count", codes.rows()},
                  {"median", median_of(found)},
-                 {"at_wall", (found.array() == 0).count()},
+                 {"at_wall", (found.array() <= 1e-6 * found.maxCoeff()).count()},
                  {"unsettled", std::ranges::count(paths, false, &shortest_path::settled)}});
         }
     }

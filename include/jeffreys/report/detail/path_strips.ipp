@@ -33,7 +33,8 @@ JEFFREYS_INLINE void write_path_strips(const loaded_decoder& map, const geodesic
         const double share = path.settled() ? job.tolerance : 0.02;
         const shortest_path line =
             measure_path(noisy, path.evenly_spaced(2), std::min(share, 0.02));
-        outputs.middleRows(2 * i * frames, frames) = decode(map, path.evenly_spaced(frames));
+        const shortest_path finer = measure_path(noisy, path.knots, 0.02);
+        outputs.middleRows(2 * i * frames, frames) = decode(map, finer.evenly_spaced(frames));
         outputs.middleRows((2 * i + 1) * frames, frames) = decode(map, line.evenly_spaced(frames));
         shown.push_back(
             {{"length", path.length()}, {"settled", path.settled()}, {"line", line.length()}});

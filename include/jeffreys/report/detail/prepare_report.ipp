@@ -153,7 +153,7 @@ inline bool measure_decoder(const output_folder& out, const report_options& opti
     // A run of full rank looks for folds, unless its coordinates wrap or are constrained.
     shown.paths = shown.paths && (run.allows_folds || rank < map.input_size());
     size.limit(shown);
-    choose_prior(shown, model);
+    choose_prior(shown, model, area);
     shown.plane = chosen_plane(options.plane, run.names);
     shown.headline = run.headline;
     const std::string effort = options.effort != 1 ? text(", effort ", options.effort) : "";

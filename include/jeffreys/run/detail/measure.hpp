@@ -10,6 +10,8 @@
 #include <jeffreys/sampling/stop_at_ess.hpp>
 #include <jeffreys/statistics/evidence.hpp>
 
+#include <iomanip>
+
 namespace jeffreys::detail {
 
 /// The mean of the tempered term on the coldest rung, from at most 16,384 means of blocks of steps.
@@ -143,6 +145,13 @@ inline manifold_run measure(const run_job& job, sample_summary found, any_chain 
         }
         if (manifold.noise_floor) {
             found.noise_floor_share = manifold.noise_floor(samples);
+        }
+        if (found.noise_floor_share > 0) {
+            found.warnings.push_back(
+                text(std::setprecision(3), 100 * found.noise_floor_share,
+                     "% of the samples are at the noise floor of the Jacobian, where the density "
+                     "is too high; tighten the solver, compute in double, or narrow the region"));
+            say(job.options.notices, "warning: ", found.warnings.back());
         }
         if (found.stepping_stones) {
             found.log_total_volume = found.stepping_stones->log_value;

@@ -31,6 +31,11 @@ inline void measure_resolution(sample_summary& found, const run_job& job, const 
                                       : found.log_total_volume;
             if (std::isfinite(once.value)) { // a fold that was not measured leaves no count
                 found.models = distinguishable_models(once, *found.resolution, widths->widths);
+                if (found.noise_floor_share > 0.01) {
+                    found.models->warning =
+                        "The count of distinguishable models and the description length cannot be "
+                        "trusted: samples at the noise floor make the volume too large.";
+                }
             }
         }
     }

@@ -31,6 +31,10 @@ public:
         }
         const double length = extrapolated(knots, trace, map_.lengths(knots), 0).length();
         keep_if_best(start, 2 * length - trace.length());
+        if (first_.size() == 0) {
+            first_ = start;
+            first_at_least_ = trace.length();
+        }
         if (best_length_ > 0) {
             candidates_.emplace_back(
                 path_task{&map_, &walls_, exit, options_.tolerance, options_.max_knots - 1}, trace,
@@ -69,6 +73,14 @@ public:
             shortest_path earlier =
                 best_as(found.settled() ? path_verdict::still_shortening : found.verdict);
             return earlier.length() < to_beat ? earlier : found;
+        }
+        // Sharp folds can pin a path that is longer than its start, whose trace they had cut short.
+        const double bound =
+            found.length() - std::max(found.error, options_.tolerance * found.length() / 2);
+        if (found.settled() && !map_.smooth() && first_at_least_ < bound) {
+            best_ = first_;
+            const shortest_path start = best_as(path_verdict::still_shortening);
+            return start.length() < bound ? start : found;
         }
         return found;
     }
@@ -117,6 +129,8 @@ private:
     std::vector<candidate_path> candidates_;
     matrix best_; // the knots of the shortest path that has been traced
     double best_length_ = infinity;
+    matrix first_; // the first start
+    double first_at_least_ = infinity;
 };
 
 } // namespace jeffreys::detail

@@ -29,24 +29,26 @@ inline void check_condition(const ode_condition& condition, std::size_t number) 
             ", before it starts at t = ", condition.start_time, "; give an earlier start_time");
 }
 
-/// The size of the smallest state that is not 0, and at most 1. Where all start at 0, their rates
-/// show the units.
-inline double unit_of_states(ode_leg& leg) {
-    const auto smallest = [&](const vector& table) {
-        double least = infinity;
-        for (Index i = 1; i <= leg.system.states; ++i) {
-            const double size = std::abs(table[i * leg.system.lanes - 1]);
-            least = size > 0 ? std::min(least, size) : least;
-        }
-        return least;
-    };
-    double unit = smallest(leg.state);
-    if (unit == infinity && leg.end > leg.begin) {
-        vector change(leg.state.size());
-        leg.rates(leg.begin, leg.state.data(), change.data());
-        unit = smallest(change) * (leg.end - leg.begin);
+/// The smallest value in a table of states that is not 0; infinite if there is none.
+inline double smallest_state(const ode_system& system, const vector& table) {
+    double least = infinity;
+    for (Index i = 1; i <= system.states; ++i) {
+        const double size = std::abs(table[i * system.lanes - 1]);
+        least = size > 0 ? std::min(least, size) : least;
     }
-    return std::clamp(unit, 1e-30, 1.0);
+    return least;
+}
+
+/// The same for what the leg may bring to the states that are still 0, by their greatest rates.
+inline double smallest_arrival(ode_leg leg) {
+    vector greatest = vector::Zero(leg.state.size());
+    vector change(leg.state.size());
+    for (const double time : {leg.begin, (leg.begin + leg.end) / 2, leg.end}) {
+        leg.rates(time, leg.state.data(), change.data());
+        greatest = greatest.cwiseMax(change.cwiseAbs());
+    }
+    return smallest_state(leg.system, (leg.state.array() == 0).select(greatest, 0)) *
+           (leg.end - leg.begin);
 }
 
 /// Writes the table of observables, time by time, into `seen`. Returns when and why it failed, or
@@ -65,9 +67,12 @@ inline std::string solve_condition(ode_system& system, const ode_condition& cond
     if (!leg.state.allFinite()) {
         return "its initial state, or a derivative of it, is not finite";
     }
-    leg.absolute_tolerance = options.absolute_tolerance
-                                 ? *options.absolute_tolerance
-                                 : 1e-6 * leg.tolerance * unit_of_states(leg);
+    double unit = smallest_state(system, leg.state);
+    const auto set_tolerance = [&] {
+        leg.absolute_tolerance = options.absolute_tolerance.value_or(1e-6 * leg.tolerance *
+                                                                     std::clamp(unit, 1e-30, 1.0));
+    };
+    set_tolerance();
 
     auto next = times.begin();
     matrix now(seen.rows(), seen.cols() / std::ssize(times));
@@ -84,6 +89,11 @@ inline std::string solve_condition(ode_system& system, const ode_condition& cond
         leg.begin = leg.time;
         leg.end = jump == condition.breaks.end() ? times.back() : std::min(*jump, times.back());
         leg.stops = {next, std::upper_bound(next, times.end(), leg.end)};
+        // A dose that comes at a break, or into nothing, shows its units by its rate.
+        if (!options.absolute_tolerance && (unit == infinity || leg.begin > condition.start_time)) {
+            unit = std::min(unit, smallest_arrival(leg));
+            set_tolerance();
+        }
         options.solver.integrate(leg);
     }
     return leg.failure.empty() ? "" : text("at t = ", leg.time, ", ", leg.failure);
