@@ -31,8 +31,11 @@ class Graphs(ToolTest):
         short = [] if FULL_LENGTH else ["--warmup", 1, "--steps", 2]
         for name, (flags, sides) in GRAPHS.items():
             with self.subTest(name):
-                self.tool("sample", SHARED / f"graphs/{name}.onnx", "--out", name, "--report",
-                          *flags, *short, timeout=3600)
+                at_once = FULL_LENGTH or name == "conditional"
+                self.tool("sample", SHARED / f"graphs/{name}.onnx", "--out", name, *flags, *short,
+                          *["--report"] * at_once, timeout=3600)
+                if not at_once:
+                    self.tool("report", name, "--effort", 0.1)
                 summary, geometry = (json.loads((self.folder / name / part).read_text())
                                      for part in ("summary.json", "geometry/geometry.json"))
                 self.assertEqual([geometry["picture"][k] for k in ("height", "width", "channels")],

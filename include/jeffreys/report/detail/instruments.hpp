@@ -5,6 +5,8 @@
 
 #include <jeffreys/geometry/boundary_distance.hpp>
 #include <jeffreys/geometry/curvature.hpp>
+#include <jeffreys/geometry/detail/local_widths.hpp>
+#include <jeffreys/model/graph.hpp>
 #include <jeffreys/report/detail/sampled_manifold.hpp>
 #include <jeffreys/statistics/detail/quantiles.hpp>
 
@@ -32,6 +34,11 @@ inline bool has_wall(const any_region& area) {
                : std::holds_alternative<ellipsoid>(area.held());
 }
 
+inline bool is_thin(const sampled_manifold& manifold) {
+    const matrix widths = local_widths(manifold.map, point_set(manifold.samples), 1);
+    return widths.minCoeff() < 1e-3 * widths.maxCoeff();
+}
+
 inline json write_boundary_distances(const described_arrays& out,
                                      const sampled_manifold& manifold) {
     if (!manifold.options.paths) {
@@ -43,11 +50,14 @@ inline json write_boundary_distances(const described_arrays& out,
                  manifold.area ? "the region has no wall" : "the region's walls are unknown"}};
     }
     json groups = json::array();
-    const Index count = std::clamp<Index>(manifold.options.jacobians / 24, 6, 500);
+    // Across a thin graph they are too short for single precision, and each step takes Jacobians.
+    const bool slow = manifold.map.target<graph>() != nullptr && is_thin(manifold);
+    const Index count = std::clamp<Index>(manifold.options.jacobians / (slow ? 64 : 24), 6, 500);
+    const path_options effort{
+        .tolerance = 2e-2, .starts = slow ? 1 : 2, .max_knots = slow ? 16 : 64};
     for (const auto& [name, codes] : measured_groups(manifold, count)) {
         const std::vector<shortest_path> paths =
-            paths_to_boundary(manifold.map, *manifold.area, codes,
-                              {.tolerance = 2e-2, .starts = 2, .max_knots = 64}, manifold.runner);
+            paths_to_boundary(manifold.map, *manifold.area, codes, effort, manifold.runner);
         vector lengths(codes.rows());
         std::ranges::transform(paths, lengths.data(), &shortest_path::length);
         if (const vector found = sorted_copy(finite_rows(lengths).reshaped()); found.size() > 0) {
