@@ -2,7 +2,6 @@
 // equations are stiff, so they go to CVODES. Link jeffreys::sundials.
 
 #include <jeffreys/density/noise_floor.hpp>
-#include <jeffreys/geometry/shape.hpp>
 #include <jeffreys/model/cvodes.hpp>
 #include <jeffreys/report/prepare_report.hpp>
 #include <jeffreys/run/sample_manifold.hpp>
@@ -45,7 +44,7 @@ int main() {
 
     const double error = jf::jacobian_error(decoder, run.chain.state.walkers.points.row(0));
     std::cout << (run.summary.verdict.converged ? "Converged. " : "Not converged. ")
-              << jf::describe_shape(*run.widths, 3) << '\n'
+              << run.summary.shape.value_or(jf::manifold_headline{}).sentence << '\n'
               << "Share of samples at the noise floor: " << run.summary.noise_floor_share << '\n'
               << "The Jacobian's error at one of them is " << error << ", within the stated "
               << decoder.jacobian_accuracy() << ".\n";

@@ -18,10 +18,9 @@ void raise_as(const py::handle& kind, const std::exception& failure) {
 void add_errors(py::module_& core) {
     static const py::handle refusal = py::exception<jf::input_error>(core, "Refusal").release();
     static const py::handle failure = py::exception<jf::error>(core, "Failure").release();
-    // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 asks for this signature
     py::register_local_exception_translator([](std::exception_ptr thrown) {
         try {
-            std::rethrow_exception(thrown);
+            std::rethrow_exception(std::move(thrown));
         } catch (const jf::input_error& cause) {
             raise_as(refusal, cause);
         } catch (const jf::density_error& cause) {

@@ -69,7 +69,8 @@ private:
         std::vector<Index> chosen;
         double owed = gap / 2;
         for (Index i = 0; i < data_.weights.size(); ++i) {
-            if ((owed += data_.weights[i]) >= gap) {
+            owed += data_.weights[i];
+            if (owed >= gap) {
                 chosen.push_back(i);
                 owed = std::fmod(owed, gap);
             }

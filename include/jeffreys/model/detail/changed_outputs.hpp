@@ -31,7 +31,7 @@ public:
     Index input_size() const { return map_.input_size(); }
     Index output_size() const { return map_.output_size(); }
     vector output(const vector_view& point) const {
-        return change_(checked(map_.output(point))).value;
+        return checked_change(map_.output(point)).value;
     }
 
     auto parameter_names() const { return given_names(map_); }
@@ -102,15 +102,15 @@ public:
 
 private:
     /// A change may throw, to say why it cannot take these outputs.
-    const vector& checked(const vector& outputs) const {
+    output_change checked_change(const vector& outputs) const {
         if constexpr (requires { Change::check(outputs); }) {
             Change::check(outputs);
         }
-        return outputs;
+        return change_(outputs);
     }
 
     linearization changed(const linearization& inner) const {
-        const output_change outer = change_(checked(inner.output));
+        const output_change outer = checked_change(inner.output);
         return {outer.value, outer.slope.asDiagonal() * inner.jacobian};
     }
 

@@ -164,7 +164,7 @@ JEFFREYS_INLINE manifold_run carry_out(const run_job& job) {
     }
     const std::filesystem::path& folder = *job.folder;
     const auto lock = output_lock::of_folder(folder, job.options.notices);
-    if (keeping.kept && job.options.resume) {
+    if (job.manifold && keeping.kept && job.options.resume) {
         read_kept_outputs(output_folder(folder), job.manifold->map, *keeping.kept);
     }
     sample_summary summary = sample_in_folder(job, output_folder(folder, job.inputs));

@@ -88,10 +88,11 @@ public:
             const double depth = std::min(beta * (floors[rung] - value) / reach, 30.0);
             found.points.row(k) = rows_.row(i).head(size_);
             found.values[k] = depth < 30 ? value : floors[rung] - depth * reach / beta;
-            found.weights[k++] =
-                std::min<double>(visits[i], 10) * beta * beta / std::pow(std::max(depth, 1.0), 2);
+            found.weights[k++] = static_cast<double>(std::min<Index>(visits[i], 10)) * beta * beta /
+                                 std::pow(std::max(depth, 1.0), 2);
         }
-        found.weights *= static_cast<double>(count) / std::max<double>(rows_.rows(), 1);
+        found.weights *=
+            static_cast<double>(count) / static_cast<double>(std::max<Index>(rows_.rows(), 1));
         return found;
     }
 
