@@ -5,6 +5,7 @@
 #include <jeffreys/sampling/moves/detail/guided/guide_source.hpp>
 #include <jeffreys/sampling/moves/detail/guided/tilted_guide.hpp>
 #include <jeffreys/sampling/moves/guided_options.hpp>
+#include <jeffreys/sampling/moves/hamiltonian_move.hpp>
 
 #include <any>
 #include <string>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jeffreys/sampling/moves/hamiltonian_move.hpp>
+#include <jeffreys/sampling/moves/hamiltonian_options.hpp>
 
 namespace jeffreys {
 

@@ -4,19 +4,12 @@
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/sampling/concepts.hpp>
 #include <jeffreys/sampling/detail/evaluator_view.hpp>
+#include <jeffreys/sampling/moves/hamiltonian_options.hpp>
 
 #include <any>
 #include <string>
 
 namespace jeffreys {
-
-struct hamiltonian_options {
-    double target_acceptance = 0.7; ///< Of the harmonic mean over walkers, which heeds the worst.
-    Index max_leaps = 256;          ///< In one path; a second try has four times as many.
-    Index dense_metric_up_to = 64;  ///< In more, the metric is a diagonal and a few directions.
-
-    bool operator==(const hamiltonian_options&) const = default;
-};
 
 /// Hamiltonian Monte Carlo with all walkers in step. Warm-up first takes the walkers to the bulk.
 /// Then each rung tunes its step size, its metric by the Fisher divergence, and its path length by

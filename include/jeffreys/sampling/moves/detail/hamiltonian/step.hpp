@@ -1,8 +1,10 @@
 #pragma once
 
+#include <jeffreys/sampling/detail/ensemble_driver.hpp>
+#include <jeffreys/sampling/detail/evaluator_view.hpp>
 #include <jeffreys/sampling/moves/detail/hamiltonian/approach.hpp>
 #include <jeffreys/sampling/moves/detail/hamiltonian/settlement.hpp>
-#include <jeffreys/sampling/moves/hamiltonian_move.hpp>
+#include <jeffreys/sampling/moves/hamiltonian_options.hpp>
 
 #include <algorithm>
 #include <cmath>
