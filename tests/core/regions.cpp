@@ -74,8 +74,8 @@ TEST_CASE("regions state themselves and refuse bad bounds") {
     CHECK_REFUSED(jf::ellipsoid(jf::vector::Zero(2), jf::matrix::Ones(2, 2)), "positive definite");
 }
 
-TEST_CASE(
-    "an ellipsoid that is cut to a box has the volume, the draws and the walls of that part") {
+TEST_CASE("an ellipsoid that is cut to a box has the volume, the draws and the walls of that part" *
+          doctest::test_suite("slow")) {
     // An orthant of a ball: far too small a part for rejection. There E x = E |x| of the whole.
     const jf::ellipsoid whole = jf::ball(20, 1);
     const jf::ellipsoid part = whole.cut_to(jf::box(20, 0, jf::infinity));

@@ -35,13 +35,17 @@ void check_derivatives(const jf::detail::slope_kernel& kernel, const jf::slope_g
     CHECK(guesses_of(guide, points) == values);
     CHECK(guesses_of(guide, points.bottomRows(2)) == values.tail(2));
 
-    // A difference may cross a kink, and rounds in float.
-    const jf::matrix along = 2e-3 * jf::random_stream(6).normals(points.rows(), points.cols());
-    const jf::vector changes =
-        (guesses_of(guide, points + along) - guesses_of(guide, points - along)) / 2;
-    const jf::vector expected = gradients.cwiseProduct(along).rowwise().sum();
-    const Eigen::ArrayXd errors = (changes - expected).cwiseQuotient(expected).cwiseAbs();
-    CHECK((errors < 0.01).count() > 2 * errors.size() / 3);
+    // A long difference may cross a kink, and a short one rounds in float. The best of three
+    // counts.
+    Eigen::ArrayXd errors = Eigen::ArrayXd::Constant(points.rows(), jf::infinity);
+    for (const double step : {4e-3, 1e-3, 2.5e-4}) {
+        const jf::matrix along = step * jf::random_stream(6).normals(points.rows(), points.cols());
+        const jf::vector changes =
+            (guesses_of(guide, points + along) - guesses_of(guide, points - along)) / 2;
+        const jf::vector expected = gradients.cwiseProduct(along).rowwise().sum();
+        errors = errors.min((changes - expected).cwiseQuotient(expected).array().abs());
+    }
+    CHECK((errors < 0.01).count() > 4 * errors.size() / 5);
 }
 
 } // namespace

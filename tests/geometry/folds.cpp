@@ -28,8 +28,8 @@ plain_map creased(double unit) {
             }};
 }
 
-TEST_CASE(
-    "a sheet that is folded over in part has its overlap, and its volume and widths without") {
+TEST_CASE("a sheet that is folded over in part has its overlap, and its volume and widths without" *
+          doctest::test_suite("slow")) {
     // Of x in (-1, 3), a half has a twin, and a quarter is left over. Then 3 |x| is even on (0, 9).
     for (const double unit : {1.0, 1e-9}) {
         const jf::box area(jf::vector{{-unit, -1, -1}}, jf::vector{{3 * unit, 1, 1}});
@@ -48,7 +48,8 @@ TEST_CASE(
     }
 }
 
-TEST_CASE("weighting out repeats changes a width as it should, on any number of threads") {
+TEST_CASE("weighting out repeats changes a width as it should, on any number of threads" *
+          doctest::test_suite("slow")) {
     // Five sheets cover (0, 1), and one goes on to 2.
     const plain_map pleats{3, 3, [](const jf::vector& x) {
                                const double pleat = std::abs(std::remainder(x[0], 2));

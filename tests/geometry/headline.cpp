@@ -47,7 +47,8 @@ TEST_CASE("flat shapes are told apart by their widths") {
     CHECK(judge(stretched(1, 1), jf::box(1, -1, 1)).kind == curve);
 }
 
-TEST_CASE("a rank below the manifold's dimension does not make a ball a curled sheet") {
+TEST_CASE("a rank below the manifold's dimension does not make a ball a curled sheet" *
+          doctest::test_suite("slow")) {
     const jf::any_region area = jf::ball(10, 1);
     const jf::point_set samples = testing::draws_from(area, 2000);
     const auto with_rank = [&](const plain_map& map, jf::Index rank) {
@@ -65,7 +66,8 @@ TEST_CASE("a rank below the manifold's dimension does not make a ball a curled s
     CHECK(with_rank(coil, 1).kind == curve);
 }
 
-TEST_CASE("a ball is a ball in coordinates that swirl, where straight lines go a long way round") {
+TEST_CASE("a ball is a ball in coordinates that swirl, where straight lines go a long way round" *
+          doctest::test_suite("slow")) {
     const plain_map swirled{3, 3, [](const jf::vector& x) {
                                 const double turn = 6 * x.head(2).squaredNorm();
                                 return jf::vector{{std::cos(turn) * x[0] - std::sin(turn) * x[1],

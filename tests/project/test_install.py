@@ -79,7 +79,8 @@ class Install(unittest.TestCase):
         [archive] = self.folder.glob("packed/*.tar.gz")
         shutil.unpack_archive(archive, self.folder / "unpacked")
         [prefix] = (self.folder / "unpacked").iterdir()
-        self.configure(f"-DCMAKE_PREFIX_PATH={prefix}", CLANG, wanted="compiled")
+        self.configure(f"-DCMAKE_PREFIX_PATH={prefix}", CLANG, "-DCMAKE_CXX_FLAGS=-O0",
+                       wanted="compiled")
         # The build of the tests has compiled every part. The quick start needs only the first.
         planned = self.output("ninja", "-C", "build", "-n", "-v")
         self.assertEqual(planned.count("-DJEFFREYS_COMPILED "), 5)

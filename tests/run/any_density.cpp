@@ -26,7 +26,8 @@ struct echoing_normal {
     }
 };
 
-TEST_CASE("a density is sampled from one point, even on the wall of its region") {
+TEST_CASE("a density is sampled from one point, even on the wall of its region" *
+          doctest::test_suite("slow")) {
     jf::sample_options options{.warmup = 200, .steps = 600, .seed = 1};
     options.region = jf::box(3, 0, jf::infinity);
     options.start = jf::matrix(jf::matrix::Zero(1, 3));

@@ -31,7 +31,8 @@ jf::sample_options short_run(const std::filesystem::path& folder = {}) {
 
 } // namespace
 
-TEST_CASE("a manifold's run is the same in memory and in a folder, whose JSON is its summary") {
+TEST_CASE("a manifold's run is the same in memory and in a folder, whose JSON is its summary" *
+          doctest::test_suite("slow")) {
     const testing::temporary_folder top;
     const jf::manifold_run kept = jf::sample_manifold(small_decoder(), short_run());
     const jf::manifold_run stored = jf::sample_manifold(small_decoder(), short_run(top / "run"));
@@ -75,7 +76,8 @@ TEST_CASE("a decoder without gradients is sampled to its exact widths, and can b
     CHECK(jf::read_npy(top / "run/geometry/geodesic_widths.npy").values.isApprox(sides, 1e-3));
 }
 
-TEST_CASE("a resume keeps the choices that its run began with, where the options leave them open") {
+TEST_CASE("a resume keeps the choices that its run began with, where the options leave them open" *
+          doctest::test_suite("slow")) {
     const testing::temporary_folder top;
     for (const char* move : {"stretch", "hamiltonian"}) {
         jf::sample_options options = short_run(top / move);
@@ -119,7 +121,8 @@ TEST_CASE("options that cannot be met are refused by name") {
     refused({.resume = true}, "needs the run's folder");
 }
 
-TEST_CASE("a resume with other data is refused, also where they do not set the region") {
+TEST_CASE("a resume with other data is refused, also where they do not set the region" *
+          doctest::test_suite("slow")) {
     const testing::temporary_folder top;
     jf::sample_options options = short_run(top / "run");
     options.region = jf::box(3, -1, 1);
@@ -162,7 +165,8 @@ TEST_CASE("a run in memory that fails hands over its chain") {
     }
 }
 
-TEST_CASE("a function of lower rank is refused with its spectrum, and sampled with its rank") {
+TEST_CASE("a function of lower rank is refused with its spectrum, and sampled with its rank" *
+          doctest::test_suite("slow")) {
     const jf::finite_difference_decoder sheet(3, 4, [](const jf::vector& x, jf::vector& y) {
         y << x[0], x[2], x[0] * x[2], std::sin(x[0]);
     });
@@ -177,7 +181,8 @@ TEST_CASE("a function of lower rank is refused with its spectrum, and sampled wi
 }
 
 TEST_CASE(
-    "a run that began in the whole ellipsoid of its codes resumes in it, though new ones cut it") {
+    "a run that began in the whole ellipsoid of its codes resumes in it, though new ones cut it" *
+    doctest::test_suite("slow")) {
     const testing::temporary_folder top;
     const jf::model given{small_decoder(), {}, jf::random_stream(2).normals(200, 3).cwiseMax(0)};
     CHECK(jf::sample_manifold(given, short_run())

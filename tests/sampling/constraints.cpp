@@ -39,7 +39,8 @@ testing::recipe with_every_rule(const std::string& move) {
 
 } // namespace
 
-TEST_CASE("every move samples constrained parameters, and none would without the Jacobian") {
+TEST_CASE("every move samples constrained parameters, and none would without the Jacobian" *
+          doctest::test_suite("slow")) {
     const testing::density no_jacobian = [](const jf::vector& free, jf::vector& /*gradient*/) {
         jf::vector x(7);
         jf::vector unused(7);
