@@ -21,6 +21,7 @@ def test_a_sampler_passes_for_emcees():
     sampler = jf.EnsembleSampler(16, 3, lambda x, data: (normal(x), x[0], x[1]), args=[np.ones(2)])
     sampler.run_mcmc(walkers(), 50)
     found = arviz.from_emcee(sampler, var_names=["a", "b", "c"], blob_names=["first", "second"])
-    np.testing.assert_array_equal(found.posterior["c"], sampler.get_chain()[..., 2].T)
+    np.testing.assert_array_equal(found.posterior["c"].transpose("draw", "chain"),
+                                  sampler.get_chain()[..., 2])
     np.testing.assert_array_equal(found.log_likelihood["second"], found.posterior["b"])
     assert len(corner.corner(sampler.get_chain(flat=True)).axes) == 9

@@ -105,7 +105,7 @@ def test_geodesics_are_the_tools_own():
     (ValueError, "NaN", lambda: jf.log_volume(MODEL, np.full(10, np.nan))),
     (TypeError, "real numbers", lambda: jf.log_volume(MODEL, np.ones(10) * 1j)),
     (ValueError, "^ends: row 0", lambda: jf.geodesics(MODEL, np.ones(10) / 2, np.full(10, 9))),
-    (ValueError, "", lambda: jf.load_run(".")),
+    (ValueError, "not a run folder", lambda: jf.load_run(".")),
     (ValueError, "equally many", lambda: jf.regress([1, 2, 3], [1, 2], [1])),
 ])
 def test_bad_input_is_refused(kind, words, call):

@@ -64,7 +64,8 @@ def test_a_module_is_converted_in_evaluation_mode_and_left_as_it_was():
 
 def test_a_converted_module_gives_the_chain_of_its_file():
     module = dense().eval()
-    torch.onnx.export(module, (torch.zeros(1, 3),), "dense.onnx")
+    tracing = {"dynamo": False} if torch.__version__ >= "2.5" else {}
+    torch.onnx.export(module, (torch.zeros(1, 3),), "dense.onnx", **tracing)
     tool("sample", "dense.onnx", "--out", "tool", "--warmup", 10, "--steps", 20, "--seed", 1)
     jf.sample_manifold(module, folder="run", **{**SHORT, "steps": 5})
     run = jf.sample_manifold(module, folder="run", resume=True, **SHORT)

@@ -34,7 +34,7 @@ def from_function(function: Callable[..., Any], example: Array, fixed: dict[str,
     failure: Exception | None = None
     try:
         value = bound(example.copy())
-    except Exception as raised:  # it may need its framework's own arrays
+    except (TypeError, AttributeError, ValueError, RuntimeError) as raised:  # not its own arrays?
         failure, value = raised, None
     if modules is not None and (failure or is_from(value, "torch", "Tensor")):
         from ._torch import from_torch
