@@ -13,6 +13,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <tuple>
 
 namespace {
 
@@ -75,6 +76,35 @@ TEST_CASE("the three kinds of function decoder agree, each to its stated accurac
     CHECK(by_hand.second_derivative(point, point)
               .isApprox(automatic.second_derivative(point, point), 1e-9));
     check_against_differences(automatic, point);
+}
+
+TEST_CASE("fitted steps suit parameters in any units, and noise that was not declared") {
+    const jf::vector point{{-1.0, 0.2, 1.1}};
+    const jf::matrix exact =
+        jf::autodiff_decoder(3, 8, testing::exponentials).linearize(point).jacobian;
+    const auto errors = [&](const jf::vector& units, bool rounded) {
+        jf::finite_difference_decoder map(3, 8, [&](const jf::vector& x, jf::vector& y) {
+            testing::exponentials(jf::vector(x.cwiseQuotient(units)), y);
+            y = rounded ? jf::vector(y.cast<float>().cast<double>()) : y;
+        });
+        const jf::vector at = point.cwiseProduct(units);
+        const auto error = [&] {
+            return (map.linearize(at).jacobian * units.asDiagonal() - exact).norm() / exact.norm();
+        };
+        const double usual = error();
+        map.set_steps(map.fit_steps(at));
+        return std::tuple(usual, error(), map.jacobian_accuracy());
+    };
+    for (const double unit : {1e-30, 1e-9, 1e-5, 1e12}) {
+        const auto [usual, fitted, stated] = errors(jf::vector{{1, unit, 1}}, false);
+        CHECK_FALSE(usual < 1e-3);
+        CHECK(fitted < 1e-8);
+    }
+    const auto [usual, fitted, stated] = errors(jf::vector::Ones(3), true);
+    CHECK(fitted < usual / 30);
+    CHECK(fitted < 10 * stated);
+    const auto [plain, unchanged, expected] = errors(jf::vector::Ones(3), false);
+    CHECK(plain == unchanged);
 }
 
 TEST_CASE("a sphere and a torus have their areas") {

@@ -6,8 +6,10 @@
 #include <jeffreys/core/error.hpp>
 #include <jeffreys/core/types.hpp>
 #include <jeffreys/model/decode.hpp>
+#include <jeffreys/model/detail/step_search.hpp>
 #include <jeffreys/model/user_function.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <utility>
@@ -59,22 +61,56 @@ private:
     Jacobian jacobian_;
 };
 
+struct difference_steps {
+    vector sizes;     ///< One for each parameter.
+    double error = 0; ///< Of the Jacobian that they give, relative to its longest column.
+};
+
 /// A decoder from a black box, function(x, y). A Jacobian costs 2 d + 1 calls.
 template <std::invocable<const vector&, vector&> Function>
 class finite_difference_decoder : public detail::user_function<Function> {
 public:
     finite_difference_decoder(Index inputs, Index outputs, Function function,
                               const function_options& options = {})
-        : detail::user_function<Function>(inputs, outputs, std::move(function), options) {}
+        : detail::user_function<Function>(inputs, outputs, std::move(function), options),
+          // A step h adds h^2 of truncation to accuracy / h of noise, and this one balances them.
+          steps_{vector::Constant(inputs, usual_step()), std::pow(options.accuracy, 2.0 / 3)} {}
 
-    /// A step h adds h^2 of truncation to accuracy / h of noise; h = accuracy^(1/3) balances them.
-    double jacobian_accuracy() const { return std::pow(this->options().accuracy, 2.0 / 3); }
+    double jacobian_accuracy() const { return steps_.error; }
+
+    /// Steps that suit the function at a typical point, whatever each parameter's units, and
+    /// however noisy it is. It takes 4 calls for a parameter whose usual step is good, and about
+    /// 100 for any other.
+    difference_steps fit_steps(const vector& point) const {
+        const double rounding = this->options().accuracy * this->output(point).norm();
+        difference_steps found{vector(point.size())};
+        double longest = 0;
+        for (Index j = 0; j < point.size(); ++j) {
+            const detail::tried_step step =
+                detail::step_search<finite_difference_decoder>{*this, point, j, this->options(),
+                                                               rounding}
+                    .best();
+            found.sizes[j] = step.size;
+            longest = std::max(longest, step.slope);
+            found.error = std::max(found.error, step.slope > 0 ? step.error * step.slope : 0);
+        }
+        found.error = std::max(longest > 0 ? std::min(found.error / longest, 0.5) : 0,
+                               std::pow(this->options().accuracy, 2.0 / 3));
+        return found;
+    }
+
+    void set_steps(difference_steps steps) {
+        detail::require_inputs(*this, steps.sizes.size());
+        detail::require((steps.sizes.array() > 0).all() && steps.error > 0,
+                        "the steps of differences, and their error, must be positive");
+        steps_ = std::move(steps);
+    }
 
     linearization linearize(const vector_view& point) const {
         linearization at{this->output(point),
                          matrix::Constant(this->output_size(), point.size(), detail::not_a_number)};
         for (Index j = 0; j < point.size() && at.output.allFinite(); ++j) {
-            const double wanted = std::cbrt(this->options().accuracy) * this->options().scale;
+            const double wanted = steps_.sizes[j];
             const double step = (point[j] + wanted) - point[j]; // one that the sum can hold
             const auto moved = [&](double by) {
                 return detail::output_or_nan(*this, point + by * vector::Unit(point.size(), j));
@@ -95,11 +131,20 @@ public:
     /// By a second difference, so good to accuracy^(1/2).
     vector second_derivative(const vector_view& point, const vector_view& direction) const {
         const vector centre = this->output(point);
-        const double step = this->step_along(direction, std::pow(this->options().accuracy, 0.25));
+        detail::require_inputs(*this, direction.size());
+        const double step = this->step_along(direction.cwiseQuotient(steps_.sizes / usual_step()),
+                                             std::pow(this->options().accuracy, 0.25));
         return (this->output(point + step * direction) - 2 * centre +
                 this->output(point - step * direction)) /
                (step * step);
     }
+
+private:
+    double usual_step() const {
+        return std::cbrt(this->options().accuracy) * this->options().scale;
+    }
+
+    difference_steps steps_;
 };
 
 } // namespace jeffreys
