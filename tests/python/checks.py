@@ -39,8 +39,8 @@ def tool(*words):
                           capture_output=True, text=True).stdout
 
 
-def interrupted(program):
-    """Runs a program, sends SIGINT a moment after its first line, and returns its other lines."""
+def interrupted(program, number=signal.SIGINT):
+    """Runs a program, signals it a moment after its first line, and returns its other lines."""
     command = [sys.executable, "-u", "-c", "import numpy as np, jeffreys as jf, signal, time\n"
                "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
                + textwrap.dedent(program)]
@@ -48,7 +48,7 @@ def interrupted(program):
         try:
             child.stdout.readline()
             time.sleep(1)
-            os.kill(child.pid, signal.SIGINT)
+            os.kill(child.pid, number)
             assert child.wait(60) == 0
             return child.stdout.read().split()
         finally:

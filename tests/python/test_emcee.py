@@ -2,6 +2,7 @@
 
 import multiprocessing
 import pickle
+import signal
 
 import emcee
 import numpy as np
@@ -127,6 +128,7 @@ def test_a_pool_and_vectors_give_the_same_chain():
     lambda: jf.EnsembleSampler(16, 3, normal, moves=jf.moves.DEMove(nsplits=3)),
     lambda: jf.EnsembleSampler(16, 3, normal, backend=emcee.backends.Backend()),
     lambda: jf.autocorr.integrated_time(np.ones(9), c=4),
+    lambda: setattr(jf.EnsembleSampler(16, 3, normal), "log_prob_fn", normal),
 ])
 def test_what_is_not_offered_says_so(use):
     with pytest.raises(NotImplementedError, match="not offered"):
@@ -243,3 +245,23 @@ def test_after_an_interrupt_the_run_goes_on_as_if_unbroken():
         whole.run_mcmc(start, broken.iteration, thin_by=3)
         print(broken.iteration > 2, np.array_equal(broken.get_chain(), whole.get_chain()))
         """) == ["True", "True"]
+
+
+def test_sigterm_keeps_a_folders_steps():
+    steps, status = interrupted("""
+        sampler = jf.EnsembleSampler(16, 3, lambda x: -x @ x, folder="run")
+        print("ready")
+        try:
+            sampler.run_mcmc(np.random.randn(16, 3), 10**6, thin_by=3)
+        except SystemExit as leaving:
+            print(sampler.iteration, leaving.code)
+        """, signal.SIGTERM)
+    assert int(steps) == len(jf.load_run("run").chain) > 0 and status == "143"
+
+
+def test_a_density_may_be_a_number_here_and_an_array_there():
+    sampler = jf.EnsembleSampler(16, 3, lambda x: normal(x[None]) if x[0] < 1 else -np.inf,
+                                 log_prior_fn=normal)
+    last = sampler.run_mcmc(walkers() / 9, 50)
+    np.testing.assert_allclose(last.log_prob, 2 * normal(last.coords))
+    np.testing.assert_allclose(sampler.compute_log_prob(last.coords)[0], last.log_prob)

@@ -37,12 +37,24 @@ def test_a_decoder_is_sampled_by_its_volume():
         jf.sample_manifold(cubes)
 
 
+@pytest.mark.filterwarnings("ignore::jeffreys.SlowModelWarning")
+@pytest.mark.parametrize("unit, dtype, tolerance", [
+    (1e-9, "f8", 1e-7), (1e-5, "f8", 1e-7), (1e7, "f8", 1e-7), (1, "f4", 1e-3)])
+def test_differences_suit_any_units_and_hidden_rounding(unit, dtype, tolerance):
+    def waves(x):
+        return np.sin((x / [1, unit, 1]).astype(dtype)).astype(float)
+
+    point = np.array([0.4, 1.3, -0.7])
+    assert jf.log_volume(waves, point * [1, unit, 1]) == pytest.approx(
+        np.log(np.cos(point)).sum() - np.log(unit), abs=tolerance)
+
+
 @pytest.mark.parametrize("job", [
     lambda call: jf.sample_manifold(fails_once(cubes, call), region=jf.Box([1] * 3, 2), **SHORT),
     lambda call: jf.sample(fails_once(normal, call), walkers(), **SHORT),
     lambda call: jf.EnsembleSampler(16, 3, fails_once(normal, call)).run_mcmc(walkers(), 30),
 ])
-@pytest.mark.parametrize("call", [0, 9, 300])
+@pytest.mark.parametrize("call", [0, 25, 300])  # calls 5 to 16 of a decoder fit its steps
 def test_an_exception_arrives_with_its_traceback(job, call):
     with pytest.raises(ZeroDivisionError) as caught:
         job(call)

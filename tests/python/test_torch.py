@@ -148,3 +148,74 @@ def test_a_function_of_tensors_and_one_with_noise():
     assert module[1].training and module[1].num_batches_tracked == 0
     for found in unconverted, converted, wrapped:
         np.testing.assert_allclose(found, right_volumes(module.eval()), atol=5e-3)
+
+
+@pytest.mark.filterwarnings("ignore::jeffreys.SlowModelWarning")
+@pytest.mark.parametrize("use", [
+    lambda net, z: net(z)[:4],
+    lambda net, z: net(z).exp().cumsum(0),
+    lambda net, z: net(z[None]).cumsum(1)[0],
+])
+def test_a_function_gets_one_point_and_no_batch_axis(use):
+    net = Odd(torch.tanh)
+    found = jf.log_volume(lambda z: use(net, z), POINTS)
+    np.testing.assert_allclose(found, right_volumes(lambda z: use(net, z[0])), atol=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore::jeffreys.SlowModelWarning")
+@pytest.mark.parametrize("function", [
+    lambda y: 2 * y if y.max() > 20 else y,
+    lambda y: y / y.max().clamp(min=2),
+])
+def test_no_point_of_a_batch_changes_another(function):
+    module, points = Odd(function), np.concatenate([POINTS / 9, 50 * POINTS[:1]])
+    found = jf.log_volume(module, points, convert=False)
+    np.testing.assert_allclose(found[:-1], right_volumes(module, points[:-1]), atol=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore::jeffreys.SlowModelWarning")
+@pytest.mark.parametrize("spoil, right, convert", [
+    (lambda y: y.narrow(1, 1, 8).sigmoid_(), torch.sigmoid, True),  # the exporter drops this
+    (lambda y: y[:, 1:].add_(2 * y[:, 1:].detach()), lambda y: 3 * y, False),
+])
+def test_a_large_output_hides_no_fault_in_the_others(spoil, right, convert):
+    def spoilt(y):
+        y = y.clone()
+        spoil(y)
+        return y * torch.tensor([1e4] + [1] * 8)
+
+    module = Odd(spoilt)
+    truth = Odd(lambda y: torch.cat([1e4 * y[:, :1], right(y[:, 1:])], 1))
+    truth.layer = module.layer
+    found = jf.log_volume(module, POINTS, convert=convert)
+    np.testing.assert_allclose(found, right_volumes(truth), atol=0.05)
+
+
+def test_modes_are_set_and_put_back_by_the_modules_own_methods():
+    class Moody(Odd):
+        def train(self, mode=True):
+            self.gain = 5 if mode else 1
+            return super().train(mode)
+
+        def decode(self, z):
+            return self.gain * self.layer(z).tanh(), None
+
+    module = Moody(torch.tanh).train()
+    found = jf.log_volume(lambda z: module.decode(z)[0], POINTS)
+    np.testing.assert_allclose(found, right_volumes(module), atol=1e-3)
+    assert module.gain == 5 and module.layer.training
+
+
+@pytest.mark.filterwarnings("ignore::jeffreys.SlowModelWarning")
+def test_whole_numbers_may_be_indices():
+    class Picking(Odd):
+        def forward(self, z, label, kept):
+            return (self.layer(z) + self.function(label)).tanh()[:, kept]
+
+    module, kept = Picking(nn.Embedding(4, 9)), np.array([0, 2, 4, 5])
+    right = right_volumes(lambda z: module(z, torch.tensor([3]), kept))
+    for label in 3, [3]:
+        np.testing.assert_allclose(jf.log_volume(module, POINTS, label=label, kept=kept), right,
+                                   atol=1e-3)
+    with pytest.raises(IndexError):
+        jf.log_volume(module, POINTS, label=4, kept=kept)

@@ -36,22 +36,38 @@ jf::batched_decoder::batch_function on_batches(const shared_session& calls, py::
     };
 }
 
-/// Without `jacobians`, they come by differences.
-jf::loaded_decoder from_functions(const shared_session& calls, jf::Index inputs, jf::Index outputs,
-                                  const py::object& function, const py::object& jacobians,
-                                  double accuracy, const std::string& warning) {
-    const auto decode = on_batches(calls, function);
-    if (!jacobians.is_none()) {
-        return jf::loaded_decoder::from(jf::batched_decoder(inputs, outputs, decode,
-                                                            on_batches(calls, jacobians),
-                                                            {.accuracy = accuracy}),
-                                        {warning});
-    }
-    const auto at_point = [decode](const jf::vector& x, jf::vector& y) {
+auto by_differences(const shared_session& calls, jf::Index inputs, jf::Index outputs,
+                    const py::object& function, double accuracy) {
+    const auto at_point = [decode = on_batches(calls, function)](const jf::vector& x,
+                                                                 jf::vector& y) {
         y = decode(x.transpose()).row(0);
     };
+    return jf::finite_difference_decoder(inputs, outputs, at_point, {.accuracy = accuracy});
+}
+
+/// Their sizes, and their error. A step at which the function raises is passed over.
+py::tuple fit_steps(const shared_session& calls, const array& point, jf::Index outputs,
+                    const py::object& function, double accuracy) {
+    calls->rejects_failures = true;
+    jf::difference_steps found = by_differences(calls, point.size(), outputs, function, accuracy)
+                                     .fit_steps(jf::vector::Map(point.data(), point.size()));
+    return py::make_tuple(take(std::move(found.sizes)), found.error);
+}
+
+jf::loaded_decoder from_differences(const shared_session& calls, jf::Index outputs,
+                                    const py::object& function, double accuracy, const array& steps,
+                                    double error, const std::string& warning) {
+    auto map = by_differences(calls, steps.size(), outputs, function, accuracy);
+    map.set_steps({jf::vector::Map(steps.data(), steps.size()), error});
+    return jf::loaded_decoder::from(std::move(map), {warning});
+}
+
+jf::loaded_decoder from_jacobians(const shared_session& calls, jf::Index inputs, jf::Index outputs,
+                                  const py::object& function, const py::object& jacobians,
+                                  double accuracy, const std::string& warning) {
     return jf::loaded_decoder::from(
-        jf::finite_difference_decoder(inputs, outputs, at_point, {.accuracy = accuracy}),
+        jf::batched_decoder(inputs, outputs, on_batches(calls, function),
+                            on_batches(calls, jacobians), {.accuracy = accuracy}),
         {warning});
 }
 
@@ -70,7 +86,9 @@ void add_decoders(py::module_& core) {
         .def("warnings", &decoder::warnings)
         .def("decode", decode_points);
     core.def("load_decoder", load_file);
-    core.def("function_decoder", from_functions);
+    core.def("fit_steps", fit_steps);
+    core.def("difference_decoder", from_differences);
+    core.def("jacobian_decoder", from_jacobians);
     core.def("is_onnx_file",
              [](const std::filesystem::path& path) { return jf::is_onnx_file(path); });
 }

@@ -13,12 +13,13 @@ from numpy.typing import ArrayLike
 
 from ._arrays import Array, as_floats, as_rows
 from ._engine import core
-from ._foreign import Foreign, Shape, from_numpy
+from ._foreign import Foreign, Shape, are_alike, from_numpy
 from ._job import Job, Scratch
 from ._messages import SlowModelWarning, warn
 
 FILE_OPTIONS = {"input", "output", "decoder", "activations", "encoder", "encoder_activations",
                 "check"}
+BLOCK = 256  # points that are decoded before Python can hear of Ctrl-C
 
 
 def is_from(value: Any, package: str, kind: str) -> bool:
@@ -39,7 +40,8 @@ def from_function(function: Callable[..., Any], example: Array, fixed: dict[str,
     if modules is not None and (failure or is_from(value, "torch", "Tensor")):
         from ._torch import from_torch
         try:
-            return from_torch(function, example.shape, example, fixed, modules)
+            return from_torch(function, modules, example.shape, example, fixed,
+                              batch_axes=[False, True] if failure else [False])
         except Exception:
             pass
     if "jax" in sys.modules and (failure or is_from(value, "jax", "Array")):
@@ -51,18 +53,19 @@ def from_function(function: Callable[..., Any], example: Array, fixed: dict[str,
     if failure:
         raise failure
     if modules:
-        from ._torch import evaluating
+        from ._torch_modes import evaluating
         return from_numpy(evaluating(modules)(bound), example)
     return from_numpy(bound, example)
 
 
 def from_model(model: Any, shape: Shape | None, inside: Array, fixed: dict[str, Any]) -> Foreign:
-    if is_from(model, "keras", "Model"):
+    owner = getattr(model, "__self__", model)
+    if is_from(owner, "keras", "Layer"):
         from ._keras import from_keras
-        return from_keras(model, shape, inside, fixed)
-    if is_from(getattr(model, "__self__", model), "torch", "nn.Module"):
+        return from_keras(model, owner, shape, inside, fixed)
+    if is_from(owner, "torch", "nn.Module"):
         from ._torch import from_torch
-        return from_torch(model, shape, inside, fixed)
+        return from_torch(model, owner, shape, inside, fixed)
     if not callable(model):
         raise TypeError(f"a model cannot be a {type(model).__name__}; give a path, a torch module,"
                         " a Keras model or a function")
@@ -71,7 +74,7 @@ def from_model(model: Any, shape: Shape | None, inside: Array, fixed: dict[str, 
     example = np.resize(inside, shape or inside.shape)
     if "torch" not in sys.modules:
         return from_function(model, example, fixed)
-    from ._torch import finding_modules
+    from ._torch_modes import finding_modules
     with finding_modules() as modules:
         return from_function(model, example, fixed, modules)
 
@@ -89,7 +92,8 @@ class Decoder:
         model: An ONNX or safetensors file; a `torch.nn.Module` or one of its methods; a Keras
             model; or a function of one point, written in JAX, PyTorch or NumPy.
         dimension: The size of a point, or its shape, where that cannot be seen.
-        example: A point at which a function works, for trial calls.
+        example: A typical point at which a function works, for trial calls. Finite differences
+            take their steps from there, so give it if parameters are far from 1 in size.
         accuracy: The relative error of a function's outputs, if it is above their rounding.
         convert: False leaves a module to its own framework.
         fixed: Inputs beside the code, such as a label, for one point. They may be keywords too.
@@ -128,8 +132,11 @@ class Decoder:
     def __call__(self, points: ArrayLike) -> Array:
         """The flat outputs at points along the last axis."""
         rows, shape = as_rows(points, "points", self.dimension)
-        job = Job()
-        return job.call(self._for(job).decode, rows).reshape(*shape, self.output_size)
+        job, found = Job(), np.empty((len(rows), self.output_size))
+        decode = self._for(job).decode
+        for first in range(0, len(rows), BLOCK):
+            found[first:first + BLOCK] = job.call(decode, rows[first:first + BLOCK])
+        return found.reshape(*shape, self.output_size)
 
     def __repr__(self) -> str:
         where = "the kernel" if self.native else self._foreign.framework
@@ -156,8 +163,12 @@ class Decoder:
             except Exception as failure:  # an exporter can raise anything
                 cause = (str(failure).strip() or type(failure).__name__).splitlines()[0]
                 model.obstacle = f"it cannot be converted ({cause})"
-        if not model.has_sound_jacobians():
-            model.jacobians = None
+        if not model.has_sound_jacobians():  # or else the usual steps do not suit the model
+            job = Job()
+            self._steps = job.call(core.fit_steps, job.session, model.example, self._outputs,
+                                   model.outputs, model.accuracy)
+            if not model.has_sound_jacobians(self._steps[0]):
+                model.jacobians = None
 
     def _convert(self, export: Callable[[Path], None]) -> None:
         """The file is kept, since a run's folder gets a copy of it."""
@@ -165,10 +176,7 @@ class Decoder:
         export(self._scratch.path / "model.onnx")
         graph = load_file(self._scratch.path / "model.onnx", model.fixed)
         points = np.concatenate([model.nearby(8, spread) for spread in (0.3, 1, 3)])
-        theirs, ours = model.outputs(points), Job().call(graph.decode, points)
-        sizes = np.abs(theirs).max(axis=1, keepdims=True)
-        allowed = 1e-3 * (theirs.max() - theirs.min()) + 16 * max(model.accuracy, 1e-7) * sizes
-        if ours.shape != theirs.shape or not np.all(np.abs(ours - theirs) <= allowed):
+        if not are_alike(Job().call(graph.decode, points), model.outputs(points), model.accuracy):
             raise ValueError("its graph gives other outputs")
         self._graph = graph
 
@@ -178,10 +186,13 @@ class Decoder:
         model = self._foreign
         how = (f"batched calls to {model.framework}'s own Jacobian" if model.jacobians
                else "finite differences of its outputs")
-        return job.call(core.function_decoder, job.session, model.example.size, self._outputs,
-                        model.outputs, model.jacobians, model.accuracy,
-                        f"the model runs in Python, by {how}, and not on the fast kernel"
-                        + (f": {model.obstacle}" if model.obstacle else ""))
+        warning = (f"the model runs in Python, by {how}, and not on the fast kernel"
+                   + (f": {model.obstacle}" if model.obstacle else ""))
+        if model.jacobians:
+            return job.call(core.jacobian_decoder, job.session, model.example.size, self._outputs,
+                            model.outputs, model.jacobians, model.accuracy, warning)
+        return job.call(core.difference_decoder, job.session, self._outputs, model.outputs,
+                        model.accuracy, *self._steps, warning)
 
 
 def decoder_of(model: Any, keywords: dict[str, Any], example: Array | None) -> Decoder:

@@ -16,7 +16,7 @@ from . import backends
 from ._arrays import Array, as_floats
 from ._blobs import Blobs, blobs_of
 from ._engine import core
-from ._job import Job, PathLike
+from ._job import Job, PathLike, exiting_on_sigterm
 from ._log_prob import Batches, LogProb, Names
 from ._messages import in_python_words
 from ._state import State, Verdict
@@ -75,13 +75,13 @@ class EnsembleSampler(StoredSteps):
             raise NotImplementedError("threads, postargs and runtime_sortingfn are not offered;"
                                       " give args, and a pool")
         self.nwalkers, self.ndim = operator.index(nwalkers), operator.index(ndim)
-        self.log_prob_fn = LogProb(log_prob_fn, args, kwargs, parameter_names)
-        places = self.log_prob_fn.places
+        function = LogProb(log_prob_fn, args, kwargs, parameter_names)
+        self._density = Batches(function, vectorize, pool)
+        places = function.places
         if places is not None and (vectorize or sorted(np.hstack(list(places.values())))
                                    != list(range(ndim))):
             raise ValueError("parameter_names must name each parameter once, without vectorize")
         self.vectorize, self.blobs_dtype = vectorize, blobs_dtype
-        self._density = Batches(self.log_prob_fn, vectorize, pool)
         self._prior = None if log_prior_fn is None else Batches(
             LogProb(log_prior_fn, names=parameter_names), vectorize)
         self._moves = _describe(StretchMove(a) if moves is None else moves)
@@ -146,14 +146,15 @@ class EnsembleSampler(StoredSteps):
         self._rates = self._rates[0], 0 * self._rates[1], 0 * self._rates[2]
 
     def compute_log_prob(self, coords: ArrayLike) -> tuple[Array, Any]:
-        """The log densities at points, one a row, and their blobs or None."""
-        points = np.atleast_2d(as_floats(coords, "coords")).copy()
-        results = self._density.results(points)
+        """The log densities at points, one a row, and their blobs or None. A prior counts."""
+        points = np.atleast_2d(as_floats(coords, "coords"))
+        prior = self._prior.values(points.copy()).ravel() if self._prior else np.zeros(1)
+        results = self._density.results(points.copy())
         blobs = blobs_of(results, self.blobs_dtype)
         if blobs is None:
-            return np.asarray(results, float).ravel(), None
+            return prior + self._density.values_in(results).astype(float).ravel(), None
         values, rows = blobs.encode(results)
-        return values, blobs.decode(rows)
+        return prior + values, blobs.decode(rows)
 
     def get_verdict(self, discard: int = 0, *, max_rhat: float | None = None,
                     min_ess: float | None = None) -> Verdict:
@@ -188,6 +189,18 @@ class EnsembleSampler(StoredSteps):
     def swap_fraction(self) -> Array:
         """The share of swaps that each pair of rungs has accepted."""
         return self._rates[2]
+
+    @property
+    def log_prob_fn(self) -> LogProb:
+        return self._density.function
+
+    @log_prob_fn.setter
+    def log_prob_fn(self, function: Any) -> None:
+        raise NotImplementedError("a new log_prob_fn is not offered; make another sampler")
+
+    @property
+    def backend(self) -> Any:
+        raise AttributeError(backends.INSTEAD)
 
     @property
     def pool(self) -> Any:
@@ -296,15 +309,16 @@ class EnsembleSampler(StoredSteps):
         engine = self._start(initial_state)
         self._job.display.shown = bool(progress)
         judged = True
-        try:
-            yield engine
-        except KeyboardInterrupt:
-            judged = False
-            raise
-        finally:
-            self._job.display.erase()
-            self._call(engine.save, judged)
-            self._drop_blobs()
+        with exiting_on_sigterm() if self._options["folder"] else contextlib.nullcontext():
+            try:
+                yield engine
+            except (KeyboardInterrupt, SystemExit):
+                judged = False
+                raise
+            finally:
+                self._job.display.erase()
+                self._call(engine.save, judged)
+                self._drop_blobs()
 
     def _advance(self, engine: core.Ensemble, count: int, thin: int, store: bool) -> None:
         try:

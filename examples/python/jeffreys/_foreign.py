@@ -29,24 +29,37 @@ class Foreign:
         points: Array = self.example + spread * normals * np.maximum(np.abs(self.example), 1)
         return points
 
-    def has_sound_jacobians(self) -> bool:
+    def has_sound_jacobians(self, steps: Array | None = None) -> bool:
         """Whether they run, and agree with differences. A detached tensor gives wrong ones."""
         if self.jacobians is None:
             return False
-        points = self.nearby(5, 0.01)
-        step = self.accuracy ** (1 / 3) * np.random.default_rng(1).normal(size=points.shape[1]) / 4
+        usual = self.accuracy ** (1 / 3)
+        offsets, moves = np.random.default_rng(1).normal(size=(2, 5, self.example.size))
+        points = (self.nearby(5, 0.01) if steps is None
+                  else self.example + 0.01 * offsets * steps / usual)
+        moves *= (usual if steps is None else steps) / 4
         try:
-            slopes = self.jacobians(points) @ step
+            slopes = np.einsum("noi,ni->no", self.jacobians(points), moves)
+            changes = (self.outputs(points + moves) - self.outputs(points - moves)) / 2
+            noise = 10 * self.accuracy * np.abs(self.outputs(points))
         except Exception:  # whatever the framework cannot differentiate
             return False
-        changes = (self.outputs(points + step) - self.outputs(points - step)) / 2
-        noise = 10 * self.accuracy * np.linalg.norm(self.outputs(points), axis=1)
-        allowed = 0.05 * np.linalg.norm(changes, axis=1) + noise
-        return int(np.sum(np.linalg.norm(slopes - changes, axis=1) > allowed)) <= 2  # kinks
+        gaps = np.maximum(np.abs(slopes - changes) - noise - np.median(noise), 0)
+        wrong = np.linalg.norm(gaps, axis=1) > 0.05 * np.linalg.norm(changes, axis=1)
+        some_wrong = gaps > 0.25 * np.sqrt(np.mean(changes**2, axis=0))  # a small output counts too
+        return bool(max(wrong.sum(), some_wrong.sum(axis=0).max()) <= 2)  # kinks
+
+
+def are_alike(found: Array, right: Array, accuracy: float) -> bool:
+    """Points by outputs. Each output is held to its own range, so a small one counts too."""
+    sizes = np.abs(right).max(axis=0)
+    allowed = (np.minimum(1e-3 * np.ptp(right), 1e-2 * np.ptp(right, axis=0))
+               + 16 * max(accuracy, 1e-7) * (sizes + np.median(sizes)))
+    return found.shape == right.shape and bool(np.all(np.abs(found - right) <= allowed))
 
 
 def rounding_of(values: Any) -> float:
-    dtype = np.asarray(values).dtype
+    dtype = np.asarray(values.detach().cpu() if hasattr(values, "detach") else values).dtype
     return float(np.finfo(dtype if dtype.kind == "f" else np.float64).eps)
 
 

@@ -1,5 +1,6 @@
 """One call of the engine: its signals, its messages and its errors."""
 
+import contextlib
 import os
 import shutil
 import signal
@@ -9,7 +10,7 @@ import tempfile
 import threading
 import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,6 +32,24 @@ class Scratch:
     def _remove(path: Path, owner: int) -> None:
         if os.getpid() == owner:  # a forked worker has a copy of this object
             shutil.rmtree(path, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def exiting_on_sigterm() -> Iterator[None]:
+    """It raises `SystemExit`, so that there is time to save, unless the caller has a handler."""
+    def leave(number: int, _: Any) -> None:
+        raise SystemExit(128 + number)
+
+    def swap(old: Any, new: Any) -> None:
+        if (threading.current_thread() is threading.main_thread()
+                and signal.getsignal(signal.SIGTERM) == old):
+            signal.signal(signal.SIGTERM, new)
+
+    swap(signal.SIG_DFL, leave)
+    try:
+        yield
+    finally:
+        swap(leave, signal.SIG_DFL)
 
 
 class Job:

@@ -8,6 +8,7 @@ import numpy as np
 from ._arrays import Array
 
 Names = Sequence[str] | Mapping[str, int | Sequence[int]]
+PLAIN = {float, np.float64}
 
 
 class LogProb:
@@ -49,9 +50,13 @@ class Batches:
         return [f(point, *args, **kwargs) for point in points]
 
     def values(self, points: Array) -> Array:
-        found = self.results(points)
-        values = np.asarray(found if self.vectorize or not isinstance(found[0], np.ndarray)
-                            else [np.squeeze(one) for one in found])
+        return self.values_in(self.results(points))
+
+    def values_in(self, found: Any) -> Array:
+        if not (self.vectorize or set(map(type, found)) <= PLAIN):
+            found = [np.squeeze(one)[()] for one in found]
+        values = np.asarray(found)
         if values.dtype.kind not in "fiub":
-            raise TypeError(f"a log density must be a real number, and not {found[0]!r}")
+            odd = (one for one in values.ravel().tolist() if not isinstance(one, int | float))
+            raise TypeError(f"a log density must be a real number, and not {next(odd, found)!r}")
         return values

@@ -1,12 +1,16 @@
 """What the library says, as Python's users hear it."""
 
+import itertools
 import logging
 import os
 import re
 import sys
 import time
+import traceback
 import warnings
+from collections.abc import Iterator
 from pathlib import Path
+from types import FrameType
 
 LOG = logging.getLogger("jeffreys")
 PACKAGE = str(Path(__file__).parent)
@@ -28,7 +32,7 @@ class SlowModelWarning(JeffreysWarning):
 
 
 def in_python_words(message: str) -> str:
-    """Names keywords in place of the tool's flags, and leaves out temporary folders."""
+    """Names keywords in place of flags. It leaves out temporary folders, and advice for C++."""
     def keyword(found: re.Match[str]) -> str:
         flag, value = found.groups("")
         if flag in KEYWORDS:
@@ -36,15 +40,22 @@ def in_python_words(message: str) -> str:
         name = flag.replace("-", "_")
         return f"{name}={value.strip()}" if value else f"`{name}`"
 
-    message = re.sub(r"\S*/jeffreys-scratch-\w+/", "", message)
+    message = re.sub(r"\S*/jeffreys-scratch-\w+/|, or set check_gradient.*", "", message)
     return re.sub(r"(?<![\w/-])--([a-z][a-z-]+)( \d+\b)?", keyword, message)
+
+
+def stack_frames() -> Iterator[FrameType]:
+    """From the caller's outward."""
+    return (frame for frame, _ in traceback.walk_stack(sys._getframe(1)))
+
+
+def is_ours(frame: FrameType) -> bool:
+    return frame.f_code.co_filename.startswith(PACKAGE + os.sep)
 
 
 def warn(message: str, category: type[Warning] = JeffreysWarning) -> None:
     """Points to the line that called the package."""
-    frame, level = sys._getframe(), 1
-    while frame.f_back and frame.f_code.co_filename.startswith(PACKAGE + os.sep):
-        frame, level = frame.f_back, level + 1
+    level = 1 + len(list(itertools.takewhile(is_ours, stack_frames())))
     warnings.warn(in_python_words(message), category, level)
 
 

@@ -56,11 +56,13 @@ def words_for(region: Region) -> str | None:
 
 
 def point_inside(region: Region) -> Array | None:
-    """Of a box: the middle, as a number if it has the same bounds in every coordinate."""
+    """Of a box: off its middle, where models are often special. It is a number if the box has the
+    same bounds in every coordinate.
+    """
     if not isinstance(region, Box):
         return None
     lower, upper = region.sides().T
     inside: Array = np.where(np.isfinite(lower) & np.isfinite(upper),
-                             np.nan_to_num(lower) / 2 + np.nan_to_num(upper) / 2,
+                             0.43 * np.nan_to_num(lower) + 0.57 * np.nan_to_num(upper),
                              np.clip(0.5, lower + 0.5, upper - 0.5))
     return inside if np.ndim(region.lower) or np.ndim(region.upper) else inside.reshape(())

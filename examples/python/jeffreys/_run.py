@@ -59,7 +59,10 @@ class Run:
         """The walkers as chains, with a variable for each parameter."""
         import arviz
 
-        groups = {"posterior": dict(zip(self.parameter_names, self.chain.transpose(2, 1, 0))),
+        names = self.parameter_names
+        if len({*names, "chain", "draw"}) < len(names) + 2:
+            raise ValueError(f'ArviZ needs distinct names, and not "chain" or "draw": {names}')
+        groups = {"posterior": dict(zip(names, self.chain.transpose(2, 1, 0))),
                   "sample_stats": {"lp": self.log_prob.T}}
         is_old = arviz.__version__.startswith("0.")
         return arviz.from_dict(**groups) if is_old else arviz.from_dict(groups)

@@ -1,13 +1,11 @@
 """PyTorch modules and functions. It is imported only once the user has imported PyTorch."""
 
-import contextlib
 import inspect
 import itertools
 import math
-import threading
 import warnings
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,37 +13,8 @@ import numpy as np
 import torch
 
 from ._arrays import Array, as_floats
-from ._foreign import Foreign, Shape
-
-ONE_AT_A_TIME = threading.RLock()
-
-
-@contextlib.contextmanager
-def evaluating(module: Any) -> Iterator[None]:
-    """Afterwards each submodule has the mode that it had."""
-    with ONE_AT_A_TIME:
-        modes = [(part, part.training) for part in module.modules()]
-        module.eval()
-        try:
-            yield
-        finally:
-            for part, training in modes:
-                part.training = training
-
-
-@contextlib.contextmanager
-def finding_modules() -> Iterator[Any]:
-    """Gives a module that gathers all which this thread calls. They run in evaluation mode."""
-    found, thread = torch.nn.ModuleList(), threading.get_ident()
-
-    def note(module: Any, _: Any) -> None:
-        if threading.get_ident() == thread and not any(module is one for one in found.modules()):
-            found.append(module)
-            modes.enter_context(evaluating(module))
-
-    with contextlib.ExitStack() as modes:
-        modes.callback(torch.nn.modules.module.register_module_forward_pre_hook(note).remove)
-        yield found
+from ._foreign import Foreign, Shape, are_alike
+from ._torch_modes import evaluating
 
 
 class ReadsValues(Exception):
@@ -122,14 +91,26 @@ class Call:
         allowed = math.sqrt(torch.finfo(self.like.dtype).eps) * np.linalg.norm(right)
         return bool(np.linalg.norm(pulled - right) <= allowed)
 
+    def refuse_branches(self) -> None:
+        with evaluating(self.module), torch.no_grad():
+            self.one(self.like.new_full((1, *self.shape), 0.5).as_subclass(Watched))
+
+    def keeps_points_apart(self, points: Array, accuracy: float) -> bool:
+        """Whether a batch gives each point what it gets alone. One branch would serve them all."""
+        try:
+            self.refuse_branches()
+            together = replace(self, takes_batches=True).outputs(points)
+            return are_alike(together, self.outputs(points), accuracy)
+        except Exception:  # it is written for one point
+            return False
+
     def export(self, path: Path) -> None:
         whole = torch.nn.Module()
         whole.model, whole.forward = self.module, self.one
         options = {"dynamo": False} if "dynamo" in inspect.signature(
             torch.onnx.export).parameters else {}
         code = self.like.new_full((1, *self.shape), 0.5)
-        with evaluating(whole), torch.no_grad():
-            self.one(code.clone().as_subclass(Watched))
+        self.refuse_branches()
         with evaluating(whole), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # the result is checked against the original
             torch.onnx.export(whole, (code,), str(path), opset_version=17, input_names=["code"],
@@ -150,68 +131,67 @@ def likely_shapes(module: Any, fixed: dict[str, Any]) -> list[Shape]:
     return list(dict.fromkeys(shapes))
 
 
-def as_tensors(fixed: dict[str, Any], like: Any, batched: bool) -> dict[str, Any]:
+def as_tensors(fixed: dict[str, Any], like: Any, batched: bool,
+               indices: bool = False) -> dict[str, Any]:
+    """Whole numbers may be features, such as a one-hot label, or else `indices` and masks."""
     def convert(value: Any) -> Any:
-        if not (torch.is_tensor(value) or isinstance(value, np.ndarray | list)):
+        is_index = indices and isinstance(value, int | np.integer) and not isinstance(value, bool)
+        if not (torch.is_tensor(value) or isinstance(value, np.ndarray | list) or is_index):
             return value
         tensor = torch.as_tensor(value).detach().to(like.device)
-        if tensor.is_floating_point() or not (torch.is_tensor(value) or tensor.numel() == 1):
-            tensor = tensor.to(like)  # or else it is an index
+        if tensor.is_floating_point() or not (indices or torch.is_tensor(value)):
+            tensor = tensor.to(like)
         return tensor[None] if batched and tensor.shape[:1] != (1,) else tensor
 
     return {name: convert(value) for name, value in fixed.items()}
 
 
 def find_call(function: Callable[..., Any], module: Any, shape: Shape | None, inside: Array,
-              fixed: dict[str, Any]) -> Call:
+              fixed: dict[str, Any], batch_axes: Sequence[bool]) -> Call:
     """Tries the ways that there are to call it. Exactly one size of code must work."""
     weights = [one for one in (*module.parameters(), *module.buffers()) if one.is_floating_point()]
     likes = ([weights[0].detach().new_zeros(())] if weights
              else [torch.zeros((), dtype=dtype) for dtype in (torch.float64, torch.float32)])
-    is_layer = function is module or bool(weights)
     shapes = ([shape, (*shape, 1, 1)] if shape is not None
               else likely_shapes(module, as_tensors(fixed, likes[0], False)))
     shapes += [inside.shape] if shape is None and inside.ndim else []
     working: dict[int, Call] = {}
-    failures: list[Exception] = []
-    for one, like, axis, batched in itertools.product(
-            shapes, likes, [True] if is_layer else [False, True], [True, False]):
+    failures: list[tuple[int, Exception]] = []
+    ways = itertools.product([False, True], [True, False]) if fixed else [(False, True)]
+    for one, axis, like, (indices, batched) in itertools.product(shapes, batch_axes, likes, ways):
         size = math.prod(one)
-        call = Call(function, module, one, like, as_tensors(fixed, like, batched and axis), axis)
+        tensors = as_tensors(fixed, like, batched and axis, indices)
+        call = Call(function, module, one, like, tensors, axis)
         try:
             if size not in working:
                 call.outputs(np.resize(inside, (1, size)))
                 working[size] = call
         except Exception as failure:  # a wrong shape can raise anything
-            failures.append(failure)
+            failures.append((size, failure))
     if inside.ndim and inside.size in working:
         return working[inside.size]
     if len(working) == 1:
         return next(iter(working.values()))
-    misuse = [failure for failure in failures if isinstance(failure, TypeError)]
-    if not working and (shape is not None or misuse):
-        raise (misuse or failures)[0]
+    known = math.prod(shape) if shape is not None else inside.size * bool(inside.ndim)
+    causes = ([failure for _, failure in failures if isinstance(failure, TypeError)]
+              + [failure for size, failure in failures if size == known])
+    if causes and not working:
+        raise next((one for one in causes if isinstance(one, IndexError)), causes[0])
     raise ValueError("the size of the model's input cannot be seen"
                      + (f", since each of {sorted(working)} works" if working else "")
-                     + "; give dimension=, a number or a shape") from next(iter(failures), None)
+                     + "; give dimension=, a number or a shape"
+                     ) from next((failure for _, failure in failures), None)
 
 
-def from_torch(function: Callable[..., Any], shape: Shape | None, inside: Array,
-               fixed: dict[str, Any], owner: Any = None) -> Foreign:
-    owners = [owner, function, getattr(function, "__self__", None), torch.nn.Module()]
-    module = next(one for one in owners if isinstance(one, torch.nn.Module))
-    call = find_call(function, module, shape, inside, fixed)
+def from_torch(function: Callable[..., Any], module: Any, shape: Shape | None, inside: Array,
+               fixed: dict[str, Any], batch_axes: Sequence[bool] = (True, False)) -> Foreign:
+    """`module` holds the weights. `batch_axes` says in which order to try a code with one."""
+    call = find_call(function, module, shape, inside, fixed, batch_axes)
     found = Foreign("PyTorch", np.resize(inside, math.prod(call.shape)), call.outputs,
                     call.jacobians, torch.finfo(call.like.dtype).eps, call.export)
-    points = found.nearby(3, 0.01)
-    singly = call.outputs(points)
-    call.takes_batches = call.with_batch_axis
-    try:
-        call.takes_batches &= np.allclose(call.outputs(points), singly, rtol=0, equal_nan=True,
-                                          atol=100 * found.accuracy * np.abs(singly).max())
-    except Exception:  # it is written for one point
-        call.takes_batches = False
-    if not call.has_whole_jacobians(points):
+    call.takes_batches = call.with_batch_axis and call.keeps_points_apart(
+        np.concatenate([found.nearby(3, spread) for spread in (0.3, 3)]), found.accuracy)
+    if not call.has_whole_jacobians(found.nearby(3, 0.01)):
         found.jacobians = None
     if call.like.device.type != "cpu":
         found.export, found.obstacle = None, f"it is on {call.like.device}, and is evaluated there"
