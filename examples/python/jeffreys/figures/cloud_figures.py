@@ -103,9 +103,10 @@ def depth(run: Run) -> Drawing:
     for i, group in enumerate(record["groups"]):
         found = run.array(f"geometry/depth_{group['name']}")
         name, colour, _ = KINDS[group["name"]]
-        # Ever thinner, since several curves often coincide at a depth of 0.
+        # Ever thinner, under the control, since several curves often coincide at a depth of 0.
         grid[0].step([0, *found, 1], [0, *ranks(found) / len(found), 1], where="post",
-                     color=colour, linewidth=max(5 - i, 0.8) if i else 1.5, label=name)
+                     color=colour, linewidth=max(5 - i, 0.8) if i else 1.5, label=name,
+                     zorder=2 if i else 3)
     finest = 10 ** -np.ceil(np.log10(max(record["samples"], 10)))
     grid[0].set_xscale("symlog", linthresh=finest, linscale=0.5)
     grid[0].xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))

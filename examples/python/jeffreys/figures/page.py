@@ -160,10 +160,10 @@ def facts(run: Run) -> Iterable[tuple[str, Any]]:
     yield "Smallest effective sample size", number(summary["min_ess"])
     yield "Largest R-hat", number(summary["max_rhat"])
     if "criteria" in summary:
+        asked, allowed = number(summary["criteria"]["max_rhat"]), number(summary["allowed_rhat"])
         yield "Thresholds", (
-            f"{summary['criteria']['min_ess']:g} effective samples; R-hat"
-            f" {number(summary['criteria']['max_rhat'])}, or {number(summary['allowed_rhat'])}"
-            " with the walkers' noise")
+            f"{summary['criteria']['min_ess']:g} effective samples; R-hat {asked}"
+            + (f", or {allowed} with the walkers' noise" if allowed != asked else ""))
     yield "Samples", f"{run.overview['samples']:,}"
     if run.geometry.get("samples", run.overview["samples"]) < run.overview["samples"]:
         yield "Samples behind the geometry's figures", f"{run.geometry['samples']:,}"
