@@ -57,7 +57,8 @@ public:
         : shrinkage_(static_cast<double>(map.smooth() ? parts * parts : parts)) {
         const matrix samples = subdivided(knots, parts);
         const vector sizes = map.lengths(samples);
-        const double negligible = 0.1 * tolerance * sizes.sum() / static_cast<double>(knots.rows());
+        const double least_jump = 0.1 * tolerance * sizes.sum(); // rounding makes smaller ones
+        const double negligible = least_jump / static_cast<double>(knots.rows());
         std::vector<double> rows(knots.data(), knots.data() + knots.cols());
         std::vector<double> sums{0};
         const auto add = [&](const auto& self, const matrix& piece, double size, double longest,
@@ -70,7 +71,7 @@ public:
                 }
                 return;
             }
-            jumps = jumps || size > longest;
+            jumps = jumps || size > std::max(longest, least_jump);
             rows.insert(rows.end(), &piece(1, 0), &piece(1, 0) + piece.cols());
             sums.push_back(sums.back() + size);
         };
