@@ -29,7 +29,8 @@ POINTS = 1000
 SETTINGS = {
     "vae_elu": ["--unbounded --starts 1 --max-knots 13", "--unbounded --starts 1 --tolerance 0.01",
                 "--unbounded"],
-    "sprites": ["--region ball:30 --starts 1 --max-knots 25"],
+    "sprites": ["--region ball:30 --starts 1 --max-knots 33",
+                "--region ball:30 --starts 2 --max-knots 33", "--region ball:30"],
 }
 Decoder = Callable[[torch.Tensor], torch.Tensor]
 

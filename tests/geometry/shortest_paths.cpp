@@ -180,6 +180,28 @@ TEST_CASE("lengths settle on the truth on sheets with random creases" *
     }
 }
 
+TEST_CASE("a path across more creases than its first knots is right, or is not settled" *
+          doctest::test_suite("slow")) {
+    jf::random_stream random(5);
+    for (jf::Index creases = 12; creases <= 40; ++creases) {
+        std::vector<double> headings(static_cast<std::size_t>(creases));
+        std::ranges::generate(headings, [&] { return 2 * std::numbers::pi * random.uniform(); });
+        const auto sheet = creased_sheet(headings);
+        const jf::vector from{{-1, 0}};
+        const jf::vector to{{static_cast<double>(creases), 20 * random.uniform()}};
+        const double distance = unfolded_distance(from, to, creases);
+        CAPTURE(creases);
+        for (const jf::Index knots : {12, 150, 2000}) {
+            const jf::shortest_path path = one_path(sheet, from, to, {.max_knots = knots});
+            CAPTURE(knots);
+            CHECK(path.verdict != jf::path_verdict::model_failure); // rounding is no jump
+            if (path.settled() || (knots == 2000 && creases < 20)) {
+                check_distance(path, distance);
+            }
+        }
+    }
+}
+
 TEST_CASE("a sheet that folds flat onto itself gives no shortcut") {
     const jf::vector from{{-2, 0}};
     const jf::vector to{{0.8, 1}};

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 namespace jeffreys::detail {
@@ -23,9 +24,10 @@ struct path_task {
 
 /// A mesh after one relaxation, with its length.
 struct path_round {
-    path_round(const path_task& task, knot_mesh given, double precision, bool with_leash)
+    path_round(const path_task& task, knot_mesh given, double precision, bool with_leash,
+               Index most_trials = 60)
         : mesh(std::move(given)), leashed(with_leash),
-          found(relax(*task.map, *task.limits, task.exit, mesh, precision, leashed)),
+          found(relax(*task.map, *task.limits, task.exit, mesh, precision, leashed, most_trials)),
           trace(*task.map, mesh.knots, task.tolerance),
           path(extrapolated(mesh.knots, trace, found.chords, found.bound)) {}
 
@@ -106,8 +108,37 @@ private:
         return false;
     }
 
+    // Where kinks crumple a path so that its chords fall far short, their least energy is not worth
+    // finding. A few trials, each time on a few more knots, reach a shorter path for less work.
+    // This gives the shortest of those rounds, or nothing if the path is not crumpled.
+    static std::optional<path_round> short_rounds(const path_task& task, const traced_path& start) {
+        constexpr double crumpled = 0.05;
+        constexpr Index trials = 15;
+        const Index most = std::min<Index>(task.most_pieces, 36);
+        path_round round(task, start.even_mesh(std::min<Index>(16, most)), rough, false, trials);
+        if (!(round.gap() > crumpled)) {
+            return std::nullopt;
+        }
+        path_round best = round;
+        while (round.gap() > crumpled && round.trace.pieces() < most) {
+            const Index count = std::min(3 * round.trace.pieces() / 2, most);
+            round = {task, round.trace.refined_mesh(round.found.chords, 0, count), rough, false,
+                     trials};
+            if (round.length() < best.length()) {
+                best = round;
+            }
+        }
+        return best;
+    }
+
     // With too few knots a path learns to leap over what lies between them.
     static path_round first_round(const path_task& task, const traced_path& start, double length) {
+        // Short rounds can leap many flat folds, so a path that can afford to settle has none.
+        if (!task.map->smooth() && task.exit == nullptr && task.most_pieces < 200) {
+            if (auto round = short_rounds(task, start); round && round->length() < length) {
+                return std::move(*round);
+            }
+        }
         Index count = (task.map->smooth() ? 8 : 24) / (task.exit != nullptr ? 2 : 1);
         while (2 * count < std::min(task.most_pieces, start.points.rows()) &&
                task.map->lengths(start.even_mesh(count).knots).sum() < 0.85 * start.length()) {

@@ -68,8 +68,7 @@ struct relaxed {
 
 /// Moves the free knots until the length has stopped falling, to this relative precision.
 inline relaxed relax(chords& map, const walls& limits, const wall* exit, knot_mesh& mesh,
-                     double precision, bool leashed) {
-    constexpr Index most_trials = 60;
+                     double precision, bool leashed, Index most_trials) {
     constexpr Index window = 5;
     path_energy energy(map, limits, exit, mesh, precision);
     chord_terms now = std::move(energy.start);
