@@ -73,8 +73,8 @@ public:
     finite_difference_decoder(Index inputs, Index outputs, Function function,
                               const function_options& options = {})
         : detail::user_function<Function>(inputs, outputs, std::move(function), options),
-          // A step h adds h^2 of truncation to accuracy / h of noise, and this one balances them.
-          steps_{vector::Constant(inputs, usual_step()), std::pow(options.accuracy, 2.0 / 3)} {}
+          steps_{vector::Constant(inputs, detail::usual_step(options)),
+                 detail::usual_error(options)} {}
 
     double jacobian_accuracy() const { return steps_.error; }
 
@@ -95,7 +95,7 @@ public:
             found.error = std::max(found.error, step.slope > 0 ? step.error * step.slope : 0);
         }
         found.error = std::max(longest > 0 ? std::min(found.error / longest, 0.5) : 0,
-                               std::pow(this->options().accuracy, 2.0 / 3));
+                               detail::usual_error(this->options()));
         return found;
     }
 
@@ -132,7 +132,8 @@ public:
     vector second_derivative(const vector_view& point, const vector_view& direction) const {
         const vector centre = this->output(point);
         detail::require_inputs(*this, direction.size());
-        const double step = this->step_along(direction.cwiseQuotient(steps_.sizes / usual_step()),
+        const double usual = detail::usual_step(this->options());
+        const double step = this->step_along(direction.cwiseQuotient(steps_.sizes / usual),
                                              std::pow(this->options().accuracy, 0.25));
         return (this->output(point + step * direction) - 2 * centre +
                 this->output(point - step * direction)) /
@@ -140,10 +141,6 @@ public:
     }
 
 private:
-    double usual_step() const {
-        return std::cbrt(this->options().accuracy) * this->options().scale;
-    }
-
     difference_steps steps_;
 };
 

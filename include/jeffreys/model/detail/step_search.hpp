@@ -11,6 +11,16 @@
 
 namespace jeffreys::detail {
 
+/// A step h adds h^2 of truncation to accuracy / h of noise, and this one balances them.
+inline double usual_step(const function_options& options) {
+    return std::cbrt(options.accuracy) * options.scale;
+}
+
+/// The relative error of a central difference with that step.
+inline double usual_error(const function_options& options) {
+    return std::pow(options.accuracy, 2.0 / 3);
+}
+
 struct tried_step {
     double size = 0;
     double slope = 0;        // the length of the Jacobian's column
@@ -29,24 +39,22 @@ struct step_search {
     /// that the usual one may pass over its whole range.
     tried_step best() const {
         const double size = std::abs(point[coordinate]);
-        const tried_step usual = attempt(std::cbrt(options.accuracy) * options.scale);
+        const tried_step usual = attempt(usual_step(options));
         const bool plausible = size == 0 || usual.size <= 0.01 * size;
-        if (plausible && usual.error <= 100 * expected()) {
+        if (plausible && usual.error <= 100 * usual_error(options)) {
             return usual;
         }
         const double to_beat = plausible ? usual.error / 10 : infinity;
         const double top = std::max(0.01 * std::max(size, options.scale), usual.size);
         tried_step found = plausible && usual.error < 0.1 ? first_valley(usual.size, top) : usual;
         if (!plausible || !(found.error < to_beat)) {
-            const double unit = size > 0 ? size : expected() * options.scale;
-            found = first_valley(std::max(expected() * unit, 1e-60), top);
+            const double unit = size > 0 ? size : usual_error(options) * options.scale;
+            found = first_valley(std::max(usual_error(options) * unit, 1e-60), top);
         }
         return found.error < to_beat ? found : usual;
     }
 
 private:
-    double expected() const { return std::pow(options.accuracy, 2.0 / 3); }
-
     vector difference(double wanted) const {
         const double step = (point[coordinate] + wanted) - point[coordinate];
         const vector move = step * vector::Unit(point.size(), coordinate);
@@ -64,7 +72,7 @@ private:
     /// As steps grow, noise falls until the outputs bend. Past that, a trend may look smooth again.
     tried_step first_valley(double step, double top) const {
         tried_step least;
-        while (step <= top && least.error > expected()) {
+        while (step <= top && least.error > usual_error(options)) {
             const tried_step next = attempt(step);
             if (next.error < least.error) {
                 least = next;
